@@ -15,6 +15,9 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/liaison/liaison/shared/api"
+	"github.com/liaison/liaison/shared/client"
 )
 
 // Exit codes. A script can tell "it ran" from "it has not run yet" and from
@@ -114,6 +117,12 @@ func (s *session) fail(err error) int {
 	_, _ = fmt.Fprintf(s.stderr, "liaison: %s\n", harmless(err.Error()))
 	if _, ok := errors.AsType[usageError](err); ok {
 		return exitUsage
+	}
+	if refusal, ok := errors.AsType[*api.Error](err); ok && s.JSON {
+		_ = s.show(api.ErrorReply{Error: refusal}, nil) // standard error has it too
+	}
+	if fault, ok := errors.AsType[*client.Fault](err); ok && fault.Sent {
+		return exitUnknown
 	}
 	return exitFailed
 }

@@ -70,7 +70,8 @@ func (p *page) table(header string, rows [][]string) {
 
 // json adds v, indented.
 func (p *page) json(v any) {
-	text, err := json.Marshal(v, jsontext.WithIndent("  "), json.Deterministic(true))
+	text, err := json.Marshal(v, jsontext.WithIndent("  "), json.Deterministic(true),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		p.err = err
 		return
