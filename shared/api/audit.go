@@ -8,6 +8,10 @@ var (
 		Name: "list-audit", Summary: "Read the audit log, newest first.",
 		Method: "GET", Path: "/v1/audit", Caller: Manager, Needs: Identify | ReadAudit,
 	})
+	SummarizeAudit = define[SummarizeAuditInput, AuditSummary](Action{
+		Name: "summarize-audit", Summary: "Count calls by outcome, hour by hour or day by day.",
+		Method: "GET", Path: "/v1/audit/summary", Caller: Manager, Needs: Identify | ReadAudit,
+	})
 	GetUsage = define[Empty, Usage](Action{
 		Name: "get-usage", Summary: "Show current use against the limits.",
 		Method: "GET", Path: "/v1/usage", Caller: Manager, Needs: Identify,
@@ -50,8 +54,8 @@ type AuditRow struct {
 	Detail  string `json:"detail,omitzero"`
 }
 
-// ListAuditInput asks for one page of the log.
-type ListAuditInput struct {
+// AuditFilter keeps the rows that match all of its fields that are set.
+type AuditFilter struct {
 	Connection string `json:"connection,omitzero"`
 	User       string `json:"user,omitzero"`
 	Status     Status `json:"status,omitzero"`
@@ -59,7 +63,36 @@ type ListAuditInput struct {
 	// Since is inclusive and Until exclusive.
 	Since time.Time `json:"since,omitzero"`
 	Until time.Time `json:"until,omitzero"`
+}
+
+// ListAuditInput asks for one page of the log: 50 rows, or a limit of up to 1,000.
+type ListAuditInput struct {
+	AuditFilter
 	PageInput
+}
+
+// SummarizeAuditInput asks for counts of calls, by default for the last 24 hours.
+type SummarizeAuditInput struct {
+	AuditFilter
+}
+
+// AuditSummary counts calls. One that waited for approval counts once, under
+// its latest status.
+type AuditSummary struct {
+	// StepS is the length of a bucket in seconds: an hour for up to three days,
+	// and else a day, in UTC.
+	StepS int `json:"step_s"`
+	// Buckets are oldest first, the empty ones included.
+	Buckets []AuditBucket `json:"buckets"`
+	// CountedSince is set if there were too many rows to read at once. Calls
+	// before it are not counted.
+	CountedSince time.Time `json:"counted_since,omitzero"`
+}
+
+// AuditBucket counts the calls of one step, by status.
+type AuditBucket struct {
+	Start time.Time      `json:"start"`
+	Calls map[Status]int `json:"calls"`
 }
 
 // ListAuditReply is a page. A filtered page can be short and still have a next.
