@@ -17,21 +17,25 @@ type Call struct {
 	// Schema is the tool's input schema, which may ask for headers.
 	Schema    []byte
 	Arguments []byte
-	// Answers and RequestState carry on from a Result with NeedsInput. Check the
+	// Answers and State carry on from a Result with NeedsInput. Check the
 	// answers with CheckAnswers first.
-	Answers      []byte
-	RequestState string
+	Answers []byte
+	State   string
 	// Once forbids a second attempt, unless the app shows that it ignored the first.
 	Once bool
 }
 
-// Result is what a tool gave.
+// Result is what a tool gave. None of it is scrubbed.
 type Result struct {
-	// JSON is the result as the app sent it, not scrubbed. With NeedsInput it has
-	// the form of 2026-07-28's input_required, whatever the app's revision.
-	JSON       jsontext.Value
-	IsError    bool
+	// JSON is the result as the app sent it.
+	JSON    jsontext.Value
+	IsError bool
+	// NeedsInput says that there is no result yet. Questions are requests by id,
+	// in the form of 2026-07-28 whatever the app's revision. An app that only
+	// wants to be called again gives a State and no questions.
 	NeedsInput bool
+	Questions  jsontext.Value
+	State      string
 }
 
 // Call runs a tool. In a live session that is one request, except on SSE, and
@@ -44,20 +48,31 @@ func (c *Client) Call(ctx context.Context, call Call) (Result, error) {
 	})
 	if failure != nil {
 		if asked := failure.asked(); asked != nil {
-			return Result{JSON: asked, NeedsInput: true}, nil
+			return Result{NeedsInput: true, Questions: asked}, nil
 		}
 		return Result{}, failure
 	}
+	return readResult(raw)
+}
+
+func readResult(raw jsontext.Value) (Result, error) {
 	var head struct {
 		IsError    jsontext.Value `json:"isError"`
 		ResultType mcp.ResultType `json:"resultType"`
 	}
-	raw, err := readStrict(raw, &head)
-	known := []mcp.ResultType{"", mcp.ResultTypeComplete, mcp.ResultTypeInputRequired}
-	if err != nil || raw.Kind() != '{' || !slices.Contains(known, head.ResultType) {
-		return Result{}, &Error{Sent: true, Problem: BadResult}
+	var asked struct {
+		Questions jsontext.Value `json:"inputRequests"`
+		State     string         `json:"requestState"`
 	}
-	return Result{JSON: raw, IsError: head.IsError.Kind() == 't', NeedsInput: head.ResultType == mcp.ResultTypeInputRequired}, nil
+	raw, err := readStrict(raw, &head)
+	switch {
+	case err != nil || raw.Kind() != '{':
+	case head.ResultType == "" || head.ResultType == mcp.ResultTypeComplete:
+		return Result{JSON: raw, IsError: head.IsError.Kind() == 't'}, nil
+	case head.ResultType == mcp.ResultTypeInputRequired && decode(raw, &asked):
+		return Result{NeedsInput: true, Questions: asked.Questions, State: asked.State}, nil
+	}
+	return Result{}, &Error{Sent: true, Problem: BadResult}
 }
 
 func (c *Client) call(ctx context.Context, call Call) (jsontext.Value, *Error) {
@@ -68,7 +83,7 @@ func (c *Client) call(ctx context.Context, call Call) (jsontext.Value, *Error) {
 	how := wiring{once: call.Once}
 	if c.Session.modern() {
 		r.header = mirror(r.params, call.Schema)
-		r.params.RequestState = call.RequestState
+		r.params.RequestState = call.State
 		if !absent(call.Answers) {
 			r.params.InputResponses = call.Answers
 		}

@@ -42,7 +42,7 @@ func CheckAnswers(raw []byte) error {
 		ok = ok && slices.Contains([]string{"accept", "decline", "cancel"}, a.Action)
 	}
 	if !ok {
-		return errors.New(`answers must map each id under inputRequests to {"action": "accept", "content": {...}}, {"action": "decline"} or {"action": "cancel"}`)
+		return errors.New(`answers must map each key of the questions to {"action": "accept", "content": {...}}, {"action": "decline"} or {"action": "cancel"}`)
 	}
 	return nil
 }
@@ -89,7 +89,7 @@ func (t *tap) hear(m *message) (standIn string) {
 		key := q.key(f)
 		a, given := q.answers[key]
 		if !given {
-			t.haltLocked(func(e *Error) { e.question = inputRequired(map[string]jsontext.Value{key: asked}) })
+			t.haltLocked(func(e *Error) { e.question = asQuestions(map[string]jsontext.Value{key: asked}) })
 			return ""
 		}
 		reply, _ = json.Marshal(a.withDefaults(f)) // its parts were read as JSON
@@ -162,21 +162,19 @@ func (e *Error) asked() jsontext.Value {
 	for i, page := range visit.Data.Pages {
 		pages["page-"+strconv.Itoa(i+1)] = page
 	}
-	return inputRequired(pages)
+	return asQuestions(pages)
 }
 
-func inputRequired(asked map[string]jsontext.Value) jsontext.Value {
+// asQuestions writes the parameters of elicitations as 2026-07-28's inputRequests.
+func asQuestions(asked map[string]jsontext.Value) jsontext.Value {
 	type question struct {
 		Method mcp.MCPMethod  `json:"method"`
 		Params jsontext.Value `json:"params"`
 	}
-	result := struct {
-		Type     mcp.ResultType      `json:"resultType"`
-		Requests map[string]question `json:"inputRequests"`
-	}{mcp.ResultTypeInputRequired, map[string]question{}}
+	requests := map[string]question{}
 	for key, params := range asked {
-		result.Requests[key] = question{mcp.MethodElicitationCreate, params}
+		requests[key] = question{mcp.MethodElicitationCreate, params}
 	}
-	raw, _ := json.Marshal(result, json.Deterministic(true)) // its parts were read strictly
+	raw, _ := json.Marshal(requests, json.Deterministic(true)) // its parts were read strictly
 	return raw
 }
