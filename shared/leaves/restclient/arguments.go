@@ -16,14 +16,16 @@ import (
 // judge: a next-page address, which the app wrote itself, or a text body.
 func Arguments(step api.Step, t Target, inputSchema []byte) (jsontext.Value, bool) {
 	args := struct {
-		Query map[string]jsontext.Value `json:"query"`
-		Body  jsontext.Value            `json:"body,omitzero"`
+		Query    map[string]jsontext.Value `json:"query"`
+		Body     jsontext.Value            `json:"body,omitzero"`
+		BodyType api.BodyType              `json:"body_type,omitzero"`
 	}{}
 	if t.query != "" && strings.Contains(beforeAny(step.Path, "?"), "://") {
 		return nil, false
 	}
 	if hasBody(step) {
-		if args.Body = jsontext.Value(step.Body); args.Body.Kind() == '"' && !sendsJSON(step) {
+		args.Body, args.BodyType = jsontext.Value(step.Body), bodyType(step, contentType(step))
+		if args.BodyType == api.BodyText {
 			return nil, false
 		}
 	}
@@ -57,13 +59,13 @@ func Arguments(step api.Step, t Target, inputSchema []byte) (jsontext.Value, boo
 	return raw, err == nil
 }
 
-func sendsJSON(step api.Step) bool {
+func contentType(step api.Step) string {
 	for name, value := range step.Headers {
 		if strings.EqualFold(name, "Content-Type") {
-			return bodyType(step, value) == api.BodyJSON
+			return value
 		}
 	}
-	return bodyType(step, "") == api.BodyJSON
+	return ""
 }
 
 // parameter is as much of a schema as says how to read a query's text.

@@ -81,14 +81,16 @@ func asText(body []byte, contentType string) ([]byte, bool) {
 // passesAsJSON reports whether text is JSON that the rest of Liaison can carry.
 // What repeats a key or nests too deeply goes as text, so nothing is lost.
 func passesAsJSON(text []byte, contentType string) bool {
-	value := jsontext.Value(text)
-	if kind := value.Kind(); kind != '{' && kind != '[' && !IsJSON(contentType) {
-		return false
-	}
+	kind := jsontext.Value(text).Kind()
+	return (kind == '{' || kind == '[' || IsJSON(contentType)) && Shallow(text)
+}
+
+// Shallow reports whether text is valid JSON within the limit on depth.
+func Shallow(text []byte, opts ...jsontext.Options) bool {
 	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) <= api.MaxJSONDepth {
-		return value.IsValid()
+		return jsontext.Value(text).IsValid(opts...)
 	}
-	dec := jsontext.NewDecoder(bytes.NewBuffer(text))
+	dec := jsontext.NewDecoder(bytes.NewBuffer(text), opts...)
 	for {
 		if _, err := dec.ReadToken(); err != nil || dec.StackDepth() > api.MaxJSONDepth {
 			return false
