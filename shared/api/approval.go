@@ -21,7 +21,7 @@ var (
 	})
 	DecideApproval = define[DecideApprovalInput, ApprovalReply](Action{
 		Name: "decide-approval", Summary: "Approve or deny a pending approval.",
-		Method: "POST", Path: "/v1/approvals/{id}/decision", Caller: Manager, Needs: EndApprovals | Seal,
+		Method: "POST", Path: "/v1/approvals/{id}/decision", Caller: Manager, Needs: EndApprovals,
 	})
 	CancelApproval = define[IDInput, ApprovalReply](Action{
 		Name: "cancel-approval", Summary: "Withdraw a request that has not been sent.",
@@ -37,7 +37,7 @@ var (
 	})
 	RunApproval = define[Execution, RunApprovalReply](Action{
 		Name: "run-approval", Summary: "Send an approved call at most once, or end its approval.",
-		Caller: System, Needs: ReachApp, Timeout: time.Minute,
+		Caller: System, Needs: ReachApp | EndApprovals, Timeout: time.Minute,
 	})
 	Sweep = define[Empty, Empty](Action{
 		Name: "sweep", Summary: "Finish interrupted work, and delete what has expired.",
@@ -82,6 +82,8 @@ type Approval struct {
 	ApproverName string    `json:"approver_name,omitzero"`
 	DecidedAt    time.Time `json:"decided_at,omitzero"`
 	EndedAt      time.Time `json:"ended_at,omitzero"`
+	// Note is the approver's.
+	Note string `json:"note,omitzero"`
 	// CanDecide says that it is pending and that the person may decide it.
 	CanDecide bool `json:"can_decide"`
 }
@@ -114,8 +116,6 @@ type ApprovalReply struct {
 // GetApprovalReply adds what is held for the person who asked.
 type GetApprovalReply struct {
 	ApprovalReply
-	// Note is the approver's.
-	Note    string   `json:"note,omitzero"`
 	Outside *Outside `json:"outside,omitzero"`
 }
 

@@ -134,6 +134,12 @@ type Connection struct {
 	SignIn  SignInKind `json:"sign_in,omitzero"`
 	// EachPerson says that each person signs in with their own account.
 	EachPerson bool `json:"each_person,omitzero"`
+	// OAuth is shown to those who may edit the connection.
+	OAuth *OAuthOptions `json:"oauth,omitzero"`
+	// Auth is how an API connection signs every request by itself, if it does,
+	// and Headers names its fixed headers.
+	Auth    string   `json:"auth,omitzero"`
+	Headers []string `json:"headers,omitzero"`
 	// Revision is the MCP protocol revision in use.
 	Revision    string           `json:"revision,omitzero"`
 	Credentials []CredentialInfo `json:"credentials,omitzero"`
@@ -141,7 +147,9 @@ type Connection struct {
 	// Drifted says that the daily check found the app's list to differ.
 	Drifted bool `json:"drifted,omitzero"`
 	// Importing says that an OpenAPI document is being read in the background.
-	Importing   bool      `json:"importing,omitzero"`
+	Importing bool `json:"importing,omitzero"`
+	// Problem says why the last import or tool fetch in the background failed.
+	Problem     string    `json:"problem,omitzero"`
 	CreatedAt   time.Time `json:"created_at,omitzero"`
 	RefreshedAt time.Time `json:"refreshed_at,omitzero"`
 }

@@ -58,7 +58,7 @@ func Find(ctx context.Context, s Store, key Key) (Item, error) {
 
 // maxAttempts is far beyond any honest contention: each conflict means that
 // another writer got through.
-const maxAttempts = 64
+const maxAttempts = 256
 
 // Retry repeats a read followed by a conditional write while it conflicts.
 func Retry(attempt func() error) error {

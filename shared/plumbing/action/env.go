@@ -12,6 +12,7 @@ import (
 	"github.com/liaison/liaison/shared/leaves/vault"
 	"github.com/liaison/liaison/shared/leaves/workflow"
 	"github.com/liaison/liaison/shared/records/access"
+	"github.com/liaison/liaison/shared/records/connection"
 	"github.com/liaison/liaison/shared/records/limit"
 	"github.com/liaison/liaison/shared/records/turn"
 )
@@ -36,6 +37,8 @@ type Env struct {
 	// Vault is made from Keys by Function.Start. Each function has its own, with
 	// its own cached keys, as it does on Lambda.
 	Vault *vault.Vault
+
+	connections *connection.Book
 }
 
 // Fault logs an error of Liaison's own. It is the only thing logged at the error
@@ -46,6 +49,9 @@ func (e Env) Fault(ctx context.Context, err error, attrs ...any) {
 
 // Directory returns the workspaces, members and tokens.
 func (e Env) Directory() access.Directory { return access.Directory{Store: e.Store, Now: e.Now} }
+
+// Connections returns the connections, with this function's cache of tools.
+func (e Env) Connections() *connection.Book { return e.connections }
 
 // Limiter returns the rate limits.
 func (e Env) Limiter() limit.Limiter { return limit.Limiter{Store: e.Store, Now: e.Now} }

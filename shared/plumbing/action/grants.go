@@ -8,6 +8,7 @@ import (
 	"github.com/liaison/liaison/shared/leaves/events"
 	"github.com/liaison/liaison/shared/leaves/store"
 	"github.com/liaison/liaison/shared/leaves/vault"
+	"github.com/liaison/liaison/shared/records/connection"
 )
 
 // narrow applies an action's needs as IAM does on AWS, so that a missing grant
@@ -16,6 +17,7 @@ func (e Env) narrow(a *api.Action) Env {
 	g := granted{action: a, env: e}
 	e.Store, e.Keys, e.Workflow, e.Events = g, g, g, g
 	e.Vault = vault.New(g, e.Now)
+	e.connections = connection.NewBook(g, e.Vault, e.Now)
 	e.Log = e.Log.With("action", a.Name)
 	if !a.Needs.Has(api.Sign) {
 		e.Signer = nil

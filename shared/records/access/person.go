@@ -81,8 +81,7 @@ func (p Person) MayCall() error {
 	return p.Workspace.Active()
 }
 
-// MayAdd says whether the person may add a connection of a scope, or give one
-// of theirs that scope.
+// MayAdd says whether the person may add a connection of a scope.
 func (p Person) MayAdd(scope api.Scope) error {
 	switch r := p.Rights(); {
 	case !r.Call:
@@ -90,9 +89,21 @@ func (p Person) MayAdd(scope api.Scope) error {
 	case !r.AddConnections:
 		return api.Errorf(api.CodeForbidden, "This workspace does not allow personal connections. Ask an admin to add the app.")
 	case !r.Administer && scope != api.ScopePersonal:
-		return p.MayAdminister("give others the use of a connection")
+		return p.MayAdminister("add a connection that is not personal")
 	}
 	return p.Workspace.Active()
+}
+
+// MayShare says whether the person may give a scope to a connection that they
+// may edit.
+func (p Person) MayShare(s Sharing, scope api.Scope) error {
+	switch {
+	case scope == api.ScopeWorkspace:
+		return p.MayAdminister("give the whole workspace the use of a connection")
+	case scope == api.ScopePersonal && s.Owner != p.ID:
+		return api.Errorf(api.CodeForbidden, "Only the person who added a connection can make it personal.")
+	}
+	return nil
 }
 
 // DefaultScope is the scope of a connection that the person adds without naming one.
@@ -112,9 +123,11 @@ func (p Person) Can(s Sharing) api.Can {
 		s.Scope == api.ScopeShared && (slices.Contains(s.Members, p.ID) || s.Owner == "" && r.Administer))
 	can := api.Can{Use: use, Call: use && r.Call && (!personal || r.AddConnections)}
 	if p.Scope != api.TokenAssistant {
-		can.Edit = r.Administer && !personal || own && personal && r.AddConnections
-		// An owner can always take their own sign-in back, whatever else they lost.
-		can.Remove = r.Administer || own && personal && r.SeeConnections
+		// A member keeps control of a personal connection that they have shared.
+		theirs := own && s.Scope != api.ScopeWorkspace
+		can.Edit = r.Administer && !personal || theirs && r.AddConnections
+		// They can take their sign-in back even once personal ones are switched off.
+		can.Remove = r.Administer || theirs && r.Call
 	}
 	return can
 }

@@ -82,20 +82,26 @@ func partition(q Queue, shard int) string {
 
 func stamp(t time.Time) string { return fmt.Sprintf("%013d", t.UnixMilli()) }
 
-// Item is the job's row, for a caller that writes it in a batch.
+// Item is the job's row, for a caller that writes it in a batch of its own.
 func (j Job) Item() (store.Item, error) {
 	shard := int(crc32.ChecksumIEEE([]byte(j.Workspace)) % shards)
 	sk := store.Path(stamp(j.At), string(j.Kind), j.Workspace, j.ID, j.Ref)
 	return store.Encode(store.Key{Table: store.Main, PK: partition(j.Queue, shard), SK: sk}, j)
 }
 
-// Add puts a job on its queue.
-func Add(ctx context.Context, s store.Store, j Job) error {
-	row, err := j.Item()
-	if err != nil {
-		return err
+// Add puts jobs on their queues.
+func Add(ctx context.Context, s store.Store, jobs ...Job) error {
+	if len(jobs) == 0 {
+		return nil
 	}
-	return s.Put(ctx, row, store.Always)
+	rows := make([]store.Item, len(jobs))
+	for i, j := range jobs {
+		var err error
+		if rows[i], err = j.Item(); err != nil {
+			return err
+		}
+	}
+	return s.BatchWrite(ctx, rows, nil)
 }
 
 // Work does a job. It returns when to look again, or the zero time when done.
