@@ -6,12 +6,15 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/liaison/liaison/shared/leaves/archive"
 	"github.com/liaison/liaison/shared/leaves/egress"
 	"github.com/liaison/liaison/shared/leaves/events"
 	"github.com/liaison/liaison/shared/leaves/store"
 	"github.com/liaison/liaison/shared/leaves/vault"
 	"github.com/liaison/liaison/shared/leaves/workflow"
 	"github.com/liaison/liaison/shared/records/access"
+	"github.com/liaison/liaison/shared/records/approval"
+	"github.com/liaison/liaison/shared/records/audit"
 	"github.com/liaison/liaison/shared/records/connection"
 	"github.com/liaison/liaison/shared/records/limit"
 	"github.com/liaison/liaison/shared/records/turn"
@@ -26,6 +29,7 @@ type Env struct {
 	Workflow workflow.Workflow
 	Events   events.Publisher
 	Egress   *egress.Guard
+	Archive  archive.Backend
 	// API reaches Liaison's own HTTP API at BaseURL.
 	API http.RoundTripper
 
@@ -49,6 +53,14 @@ func (e Env) Fault(ctx context.Context, err error, attrs ...any) {
 
 // Directory returns the workspaces, members and tokens.
 func (e Env) Directory() access.Directory { return access.Directory{Store: e.Store, Now: e.Now} }
+
+// Audit returns the audit log.
+func (e Env) Audit() *audit.Log { return audit.New(e.Store, e.Now) }
+
+// Approvals returns the approvals.
+func (e Env) Approvals() approval.Book {
+	return approval.Book{Store: e.Store, Vault: e.Vault, Workflow: e.Workflow, Events: e.Events, Now: e.Now}
+}
 
 // Connections returns the connections, with this function's cache of tools.
 func (e Env) Connections() *connection.Book { return e.connections }

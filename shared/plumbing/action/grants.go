@@ -22,6 +22,9 @@ func (e Env) narrow(a *api.Action) Env {
 	if !a.Needs.Has(api.Sign) {
 		e.Signer = nil
 	}
+	if !a.Needs.Has(api.Export) {
+		e.Archive = nil
+	}
 	if !a.Needs.Has(api.Egress) {
 		e.Egress = nil
 	}

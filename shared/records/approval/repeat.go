@@ -1,0 +1,166 @@
+package approval
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/liaison/liaison/shared/api"
+	"github.com/liaison/liaison/shared/leaves/store"
+	"github.com/liaison/liaison/shared/records/access"
+	"github.com/liaison/liaison/shared/records/turn"
+)
+
+// A ticket is how a repeated request finds the first: it is kept under the
+// turn's call_id or, for a request with none, under the request's digest.
+type ticket struct {
+	Digest string    `json:"digest"`
+	CallID string    `json:"call_id"`
+	At     time.Time `json:"at"`
+	// Approval is empty for a write that was sent without one; Status is then
+	// what became of it.
+	Approval string     `json:"approval,omitzero"`
+	Status   api.Status `json:"status,omitzero"`
+}
+
+// Ask is a request by a person in a turn.
+type Ask struct {
+	Person access.Person
+	Turn   turn.Turn
+	// CallID is never empty. Picked says that Liaison picked it.
+	CallID  string
+	Picked  bool
+	Request api.Request
+}
+
+// digest is the same for the same request, whatever its spacing and key order.
+func (k Ask) digest() (string, error) {
+	text, err := json.Marshal(k.Request, json.Deterministic(true), jsontext.ReorderRawObjects(true))
+	mac := hmac.New(sha256.New, []byte(k.Person.Workspace.Salt))
+	mac.Write(text)
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)), err
+}
+
+func ticketKey(t turn.Turn, kind, name string) store.Key {
+	return store.In(store.Secrets, t.Workspace, "ticket", t.User, t.ID, kind, name)
+}
+
+func (t ticket) item(key store.Key) (store.Item, error) {
+	row, err := store.Encode(key, t)
+	row.Expires = t.At.Add(api.TurnLifetime)
+	return row, err
+}
+
+func errOtherContent() error {
+	return api.Errorf(api.CodeConflict, "This call_id has been used in this turn for a different request. Use a new call_id.")
+}
+
+// Once guards a write that an admin lets run without approval: of all requests
+// with one call_id, only the first is sent.
+type Once struct {
+	book   Book
+	ticket ticket
+	row    store.Item
+}
+
+// Earlier is what became of the first request with a call_id: it has an
+// Approval, or else was sent and has a Status.
+type Earlier struct {
+	Approval *Approval
+	Status   api.Status
+}
+
+// BeginOnce takes the call_id, or returns what became of the request that did.
+func (b Book) BeginOnce(ctx context.Context, k Ask) (*Once, *Earlier, error) {
+	var once *Once
+	var earlier *Earlier
+	err := store.Retry(func() error {
+		f, err := b.lookUp(ctx, k)
+		if earlier = f.earlier; err != nil || earlier != nil {
+			return err
+		}
+		if f.ticket.Approval != "" {
+			return api.Errorf(api.CodeConflict, "A request with this call_id is being filed. Try again in a minute.")
+		}
+		once = &Once{book: b, ticket: ticket{Digest: f.digest, CallID: k.CallID, At: b.now(), Status: api.Unknown}}
+		if once.row, err = once.ticket.item(f.row.Key); err != nil {
+			return err
+		}
+		return b.Store.Put(ctx, once.row, store.IfRev(f.row.Rev))
+	})
+	return once, earlier, err
+}
+
+// End records what became of the write. If it never left, the call_id is free again.
+func (o *Once) End(ctx context.Context, status api.Status) error {
+	if status == api.Refused || status == api.NotSent {
+		return o.book.Store.Delete(ctx, o.row.Key, store.IfRev(o.row.Rev))
+	}
+	o.ticket.Status = status
+	row, err := o.ticket.item(o.row.Key)
+	if err != nil {
+		return err
+	}
+	return o.book.Store.Put(ctx, row, store.IfRev(o.row.Rev))
+}
+
+// found is what a request's ticket says.
+type found struct {
+	digest string
+	row    store.Item
+	// earlier is set if the request is a repeat. Failing that, ticket is set if
+	// the same request is being filed at this moment.
+	earlier *Earlier
+	ticket  ticket
+	open    openSet
+}
+
+// filingTime is how long a ticket waits for its approval's row. It is longer
+// than a filing takes, and shorter than the sweep leaves a filing's remains.
+const filingTime = time.Minute
+
+func (b Book) lookUp(ctx context.Context, k Ask) (found, error) {
+	digest, err := k.digest()
+	if err != nil {
+		return found{}, err
+	}
+	key := ticketKey(k.Turn, "id", k.CallID)
+	if k.Picked {
+		key = ticketKey(k.Turn, "same", digest)
+	}
+	rows, err := b.Store.BatchGet(ctx, []store.Key{key, openSetKey(k.Turn.Workspace, k.Turn.User)})
+	if err != nil {
+		return found{}, err
+	}
+	f := found{digest: digest, row: rows[0]}
+	if f.open, err = decodeOpenSet(rows[1]); err != nil || !f.row.Expires.After(b.now()) {
+		return f, err
+	}
+	t, err := store.Decode[ticket](f.row)
+	if err != nil {
+		return f, err
+	}
+	if t.Approval == "" {
+		f.earlier = &Earlier{Status: t.Status}
+	} else {
+		switch a, err := b.Get(ctx, k.Turn.Workspace, t.Approval); {
+		case api.CodeOf(err) == api.CodeNotFound && b.now().Before(t.At.Add(filingTime)):
+			f.ticket = t
+		case api.CodeOf(err) == api.CodeNotFound, err == nil && k.Picked && b.Current(a).Ended():
+			return f, nil
+		case err != nil:
+			return f, err
+		default:
+			f.earlier = &Earlier{Approval: &a}
+		}
+	}
+	if t.Digest != digest {
+		return found{}, errOtherContent()
+	}
+	return f, nil
+}
