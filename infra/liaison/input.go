@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -20,11 +22,11 @@ const maxInput = 8 << 20
 func (s *session) read(path string) ([]byte, error) {
 	source, name := s.stdin, "standard input"
 	if path != "-" {
-		file, err := os.Open(path) //nolint:gosec // The user names the file.
+		file, err := os.Open(path)
 		if err != nil {
 			return nil, usageError(err.Error())
 		}
-		defer file.Close() //nolint:errcheck // It was only read.
+		defer file.Close()
 		source, name = file, path
 	}
 	decoded := transform.NewReader(source, unicode.BOMOverride(transform.Nop))
@@ -39,4 +41,35 @@ func (s *session) read(path string) ([]byte, error) {
 		return nil, usageError(name + " is empty")
 	}
 	return text, nil
+}
+
+// readIfNamed is read for a flag that may be left out.
+func (s *session) readIfNamed(path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	text, err := s.read(path)
+	return string(text), err
+}
+
+// value returns an argument itself, or what it points to if it is @FILE or -.
+func (s *session) value(arg string) (string, error) {
+	if path, ok := strings.CutPrefix(arg, "@"); ok || arg == "-" {
+		text, err := s.read(path)
+		return string(text), err
+	}
+	return arg, nil
+}
+
+// jsonValue is value for an argument that must be JSON. It is nil if left out.
+func (s *session) jsonValue(what, arg string) ([]byte, error) {
+	text, err := s.value(arg)
+	if err != nil || text == "" {
+		return nil, err
+	}
+	value := jsontext.Value(text)
+	if err := value.Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)); err != nil {
+		return nil, usageError(fmt.Sprintf("%s must be JSON: %v", what, strings.TrimPrefix(err.Error(), "jsontext: ")))
+	}
+	return value, nil
 }

@@ -114,7 +114,7 @@ func (s *session) fail(err error) int {
 	if code, printed := errors.AsType[exitCode](err); printed {
 		return int(code)
 	}
-	_, _ = fmt.Fprintf(s.stderr, "liaison: %s\n", harmless(err.Error()))
+	s.warn(err.Error())
 	if _, ok := errors.AsType[usageError](err); ok {
 		return exitUsage
 	}

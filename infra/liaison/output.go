@@ -32,6 +32,9 @@ func (s *session) say(format string, args ...any) {
 	_, _ = fmt.Fprintln(s.stdout, oneLine(fmt.Sprintf(format, args...)))
 }
 
+// warn prints a line on standard error, which --json leaves alone.
+func (s *session) warn(text string) { _, _ = fmt.Fprintln(s.stderr, "liaison: "+harmless(text)) }
+
 // page is output under construction. Names, descriptions and results come from
 // apps and models, so no method lets its arguments move the cursor, recolour
 // or reorder text, or start a line of their own.

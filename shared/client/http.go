@@ -39,7 +39,7 @@ func (h HTTP) Exchange(ctx context.Context, action *api.Action, in, out any) err
 	if err != nil {
 		return &Fault{Sent: MayHaveRun(nil, err), Err: err}
 	}
-	defer response.Body.Close() //nolint:errcheck // It was only read.
+	defer response.Body.Close()
 	payload, err := io.ReadAll(io.LimitReader(response.Body, api.MaxPayloadBytes))
 	if err != nil {
 		return &Fault{Sent: true, Err: err}
