@@ -90,8 +90,8 @@ func (s *session) showApproval(a shownApproval) error {
 	return s.outcome(a, standing(a.ApprovalReply), func(p *page) {
 		p.approvals(a.Approval)
 		p.line("%s", a.Message)
-		if a.Note != "" {
-			p.line("The approver's note: %s", a.Note)
+		if a.Approval.Note != "" {
+			p.line("The approver's note: %s", a.Approval.Note)
 		}
 		if a.Step != nil || a.Summary != "" {
 			p.json(a.Request)
