@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -45,4 +46,9 @@ func Union(lists ...[]string) []string {
 		}
 	}
 	return all
+}
+
+// Then is c followed by a later challenge: the later address, and the scopes of both.
+func (c Challenge) Then(later Challenge) Challenge {
+	return Challenge{MetadataURL: cmp.Or(later.MetadataURL, c.MetadataURL), Scopes: Union(c.Scopes, later.Scopes)}
 }

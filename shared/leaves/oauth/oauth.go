@@ -57,6 +57,9 @@ type Server struct {
 	Guessed bool `json:"-"`
 }
 
+// String names the server in a message, by where its tokens come from.
+func (s Server) String() string { return show(s.TokenURL) }
+
 // Same reports whether a credential meant for s may be sent to other.
 func (s Server) Same(other Server) bool {
 	return s.Issuer == other.Issuer && s.TokenURL == other.TokenURL
@@ -74,6 +77,9 @@ type Client struct {
 	// Expires is when a registered client's secret ends, if it does.
 	Expires time.Time `json:"expires,omitzero"`
 }
+
+// Confidential reports whether the client has a secret or a key.
+func (c Client) Confidential() bool { return !c.Secret.IsZero() || !c.PrivateKey.IsZero() }
 
 // Tokens is what a token endpoint gave.
 type Tokens struct {
