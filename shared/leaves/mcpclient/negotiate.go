@@ -15,6 +15,9 @@ import (
 )
 
 const (
+	// connectTime leaves a call half of its time, and tells an admin soon that
+	// an address hangs.
+	connectTime = 10 * time.Second
 	// probeTime bounds the first try of server/discover, which some older
 	// servers never answer.
 	probeTime    = 4 * time.Second
@@ -24,6 +27,8 @@ const (
 // connect finds the app's revision and transport, and opens a session if it
 // keeps them. On failure the session is left as it was.
 func (c *Client) connect(ctx context.Context) *Error {
+	ctx, cancel := context.WithTimeout(ctx, connectTime)
+	defer cancel()
 	before := c.Session
 	c.Session.Moved = "" // the redirect may have changed too
 	err := c.negotiate(ctx)
@@ -57,7 +62,8 @@ func (c *Client) follow(redirect *Error) *Error {
 	if !egress.SameOrigin(from, to) {
 		return &Error{Problem: Elsewhere}
 	}
-	to.User, to.Fragment = nil, ""
+	// A redirect that adds a slash often forgets the query, which may hold the key.
+	to.User, to.Fragment, to.RawQuery = nil, "", cmp.Or(to.RawQuery, from.RawQuery)
 	c.Session.Moved = to.String()
 	return nil
 }

@@ -29,8 +29,8 @@ const (
 // Tool is a well-formed tool.
 type Tool struct {
 	Name, Title, Description string
-	// Schema and Definition, which is the whole tool, are as the app sent them.
-	Schema, Definition jsontext.Value
+	// The schemas and Definition, which is the whole tool, are as the app sent them.
+	Schema, OutputSchema, Definition jsontext.Value
 	// ReadOnly says that readOnlyHint is exactly true.
 	ReadOnly bool
 }
@@ -165,6 +165,7 @@ func readTool(raw jsontext.Value, headers bool) (tool Tool, flaw string) {
 		Title       string         `json:"title"`
 		Description string         `json:"description"`
 		Schema      jsontext.Value `json:"inputSchema"`
+		Output      jsontext.Value `json:"outputSchema"`
 		Annotations jsontext.Value `json:"annotations"`
 	}
 	raw, err := readStrict(raw, &def)
@@ -173,8 +174,8 @@ func readTool(raw jsontext.Value, headers bool) (tool Tool, flaw string) {
 		return tool, "Its definition repeats a key, or has a title or description that is not text."
 	case def.Schema.Kind() != '{':
 		return tool, "Its inputSchema is missing, or is not an object."
-	case tooDeep(def.Schema):
-		return tool, "Its inputSchema is nested deeper than the limit of 64."
+	case tooDeep(def.Schema) || tooDeep(def.Output):
+		return tool, "It has a schema that is nested deeper than the limit of 64."
 	case headers && asksForHeaders(def.Schema) && mcp.ValidateParamHeaderAnnotations(&mcp.Tool{RawInputSchema: []byte(def.Schema)}) != nil:
 		return tool, "Its inputSchema has an x-mcp-header that MCP does not allow."
 	}
@@ -184,7 +185,7 @@ func readTool(raw jsontext.Value, headers bool) (tool Tool, flaw string) {
 	decode(def.Annotations, &hints) // hints that cannot be read claim nothing
 	return Tool{
 		Name: tool.Name, Title: def.Title, Description: def.Description,
-		Schema: def.Schema, Definition: raw, ReadOnly: hints.ReadOnly.Kind() == 't',
+		Schema: def.Schema, OutputSchema: def.Output, Definition: raw, ReadOnly: hints.ReadOnly.Kind() == 't',
 	}, ""
 }
 
