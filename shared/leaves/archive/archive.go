@@ -14,6 +14,12 @@ import (
 // only a full export can follow.
 var ErrTooOld = errors.New("the table's history does not reach back that far")
 
+// The bounds that DynamoDB puts on the window of an incremental export.
+const (
+	MinWindow = 15 * time.Minute
+	MaxWindow = 24 * time.Hour
+)
+
 // Bucket holds files under slash-separated names. It is safe for concurrent use.
 type Bucket interface {
 	// Open fails with fs.ErrNotExist for a missing file.
@@ -51,8 +57,9 @@ type Export struct {
 type Backend interface {
 	Bucket
 	// Reach returns the latest end that a window starting at from can have by
-	// now, and false if it is too early for any.
-	Reach(from, now time.Time) (time.Time, bool)
+	// now, or the zero time if it is too early for any. It may fail with
+	// ErrTooOld.
+	Reach(ctx context.Context, from time.Time) (time.Time, error)
 	// Start begins an export and returns its id. Repeated with the same token,
 	// it returns the same export.
 	Start(ctx context.Context, w Window, token string) (string, error)

@@ -25,12 +25,17 @@ type Span struct {
 	Batch int
 }
 
-// Read gives visit a span's rows, newest first, until it returns false. It then
-// returns the place after that row, or "" if the span ended first.
+// Read gives visit a span's rows, newest first, until it declines one after the
+// first. It returns the place from which that row is next, or "" if the span
+// ended first.
 func (l *Log) Read(ctx context.Context, span Span, visit func(*Row) bool) (string, error) {
 	now := l.now()
+	q := span.query(now)
+	if q.Before != "" && q.Before <= q.After {
+		return "", nil
+	}
 	var place string
-	for it, err := range store.Walk(ctx, l.store, span.query(now)) {
+	for it, err := range store.Walk(ctx, l.store, q) {
 		if err != nil {
 			return "", fmt.Errorf("audit: reading the log: %w", err)
 		}
@@ -46,7 +51,7 @@ func (l *Log) Read(ctx context.Context, span Span, visit func(*Row) bool) (strin
 			row.Status = api.Unknown
 		}
 		if !visit(&row) {
-			return place, nil
+			return previous, nil
 		}
 	}
 	return "", nil

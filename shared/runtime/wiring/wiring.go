@@ -14,6 +14,12 @@ const (
 	StateMachine = "LIAISON_STATE_MACHINE"
 	EventBus     = "LIAISON_EVENT_BUS"
 
+	// These go to the functions that export the audit table.
+	AuditTableARN = "LIAISON_AUDIT_TABLE_ARN"
+	Exports       = "LIAISON_EXPORTS"
+	ExportDays    = "LIAISON_EXPORT_DAYS"
+	SigningKey    = "LIAISON_SIGNING_KEY"
+
 	// TrustOrigins lists, with spaces between, origins that the address guard
 	// exempts. It is for tests: the stack never sets it.
 	TrustOrigins = "LIAISON_TRUST_ORIGINS"
