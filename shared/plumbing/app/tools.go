@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/url"
 
 	"github.com/liaison/liaison/shared/api"
 	"github.com/liaison/liaison/shared/leaves/mcpclient"
-	"github.com/liaison/liaison/shared/leaves/secret"
 	"github.com/liaison/liaison/shared/plumbing/signin"
 	"github.com/liaison/liaison/shared/records/connection"
 )
@@ -17,8 +17,9 @@ type Listing struct {
 	Tools    []connection.Tool
 	Skipped  []api.Skipped
 	Protocol connection.Protocol
-	// Moved is where the address redirects to on its origin, if it does.
-	Moved secret.Value
+	// Moved is where the address redirects to on its origin, if it does. It may
+	// hold a key.
+	Moved *url.URL
 }
 
 // Challenge is the error of a trial that the app answered with a 401.
@@ -72,7 +73,10 @@ func (l *Link) Tools(ctx context.Context) (Listing, error) {
 		return Listing{}, explain(failure)
 	}
 	s := l.session
-	found := Listing{Protocol: connection.Protocol{Revision: s.Revision, SSE: s.SSE, Stateful: s.Stateful}, Moved: secret.New(s.Moved)}
+	found := Listing{Protocol: connection.Protocol{Revision: s.Revision, SSE: s.SSE, Stateful: s.Stateful}}
+	if s.Moved != "" {
+		found.Moved, _ = url.Parse(s.Moved) // it was written from a parsed address
+	}
 	for _, t := range list.Tools {
 		found.Tools = append(found.Tools, connection.Tool{
 			Entry: connection.Entry{
