@@ -13,21 +13,24 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+
+	"github.com/liaison/liaison/infra/interop"
 )
 
-// Build compiles main packages for this machine into dir, each under the last
-// element of its path. Its flags change only the link, so the build cache that
-// the tests have filled serves it too.
-func Build(ctx context.Context, dir string, packages ...string) error {
-	args := []string{"build", "-buildvcs=false", "-tags=lambda.norpc", "-ldflags=-s -w", "-o", dir + string(filepath.Separator)}
-	if out, err := exec.CommandContext(ctx, "go", append(args, packages...)...).CombinedOutput(); err != nil {
-		return fmt.Errorf("go build: %w\n%s", err, out)
+// Build compiles main packages, named from the top of the checkout, for this
+// machine. It returns the folder that holds each under its own folder's name.
+//
+// The folder is kept, so Go links only what has changed since the last run. The
+// flags spare the build cache that the tests have filled.
+func Build(ctx context.Context, packages ...string) (dir string, err error) {
+	dir = filepath.Join(interop.Root(), "dist", "native") + string(filepath.Separator)
+	cmd := exec.CommandContext(ctx, "go", append([]string{"build", "-buildvcs=false", "-tags=lambda.norpc", "-ldflags=-s -w", "-o", dir}, packages...)...)
+	cmd.Dir = interop.Root()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("go build: %w\n%s", err, out)
 	}
-	return nil
+	return dir, nil
 }
-
-// Package is the import path of an action's function.
-func Package(action string) string { return "github.com/liaison/liaison/functions/" + action }
 
 // Reply is what a function answered.
 type Reply struct {

@@ -46,21 +46,17 @@ func (s *stack) table(which store.Table, id string) awsdynamodb.ITable {
 }
 
 func (s *stack) newTable(which store.Table, id string) awsdynamodb.Table {
-	props := &awsdynamodb.TableProps{
-		PartitionKey:       &awsdynamodb.Attribute{Name: new("pk"), Type: awsdynamodb.AttributeType_STRING},
-		SortKey:            &awsdynamodb.Attribute{Name: new("sk"), Type: awsdynamodb.AttributeType_STRING},
-		BillingMode:        awsdynamodb.BillingMode_PAY_PER_REQUEST,
-		DeletionProtection: new(true),
-		RemovalPolicy:      awscdk.RemovalPolicy_RETAIN,
+	table := awsdynamodb.NewTable(s.Stack, &id, &awsdynamodb.TableProps{
+		PartitionKey:        &awsdynamodb.Attribute{Name: new("pk"), Type: awsdynamodb.AttributeType_STRING},
+		SortKey:             &awsdynamodb.Attribute{Name: new("sk"), Type: awsdynamodb.AttributeType_STRING},
+		BillingMode:         awsdynamodb.BillingMode_PAY_PER_REQUEST,
+		TimeToLiveAttribute: new("ttl"),
+		DeletionProtection:  new(true),
+		RemovalPolicy:       awscdk.RemovalPolicy_RETAIN,
 		PointInTimeRecoverySpecification: &awsdynamodb.PointInTimeRecoverySpecification{
 			PointInTimeRecoveryEnabled: new(which != store.Secrets),
 		},
-	}
-	// With no expiry on the audit table, a writer cannot plant a row that deletes itself.
-	if which != store.Audit {
-		props.TimeToLiveAttribute = new("ttl")
-	}
-	table := awsdynamodb.NewTable(s.Stack, &id, props)
+	})
 	if which == store.Secrets {
 		suppress(table, "AwsSolutions-DDB3", "A backup of the secrets table would undo every deletion: revoked tokens, sign-ins and pending arguments.")
 	}

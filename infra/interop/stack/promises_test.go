@@ -39,7 +39,7 @@ func (tp *template) tableARN(output string) string { return "${" + id(tp.output(
 func TestEveryCDKNagFindingIsFixedOrHasItsReason(t *testing.T) {
 	for _, tp := range []*template{standard(t), customised(t)} {
 		type line struct{ RuleID, ResourceID, Compliance, ExceptionReason string }
-		path := filepath.Join(filepath.Dir(tp.path), "AwsSolutions-"+tp.prefix+"-NagReport.json")
+		path := filepath.Join(filepath.Dir(tp.path), "AwsSolutions--"+tp.prefix+"-NagReport.json")
 		lines := decode[struct{ Lines []line }](must(os.ReadFile(path))).Lines
 		if len(lines) < len(api.Actions()) {
 			t.Fatalf("cdk-nag checked only %d things", len(lines))
@@ -290,7 +290,9 @@ func TestKeptTablesAndKeyReplaceTheStacksOwn(t *testing.T) {
 	}
 }
 
-func tableARN(name string) string { return "arn:aws:dynamodb:" + region + ":" + account + ":table/" + name }
+func tableARN(name string) string {
+	return "arn:aws:dynamodb:" + region + ":" + account + ":table/" + name
+}
 
 func TestEachAlarmReachesTheTopicAndHasARunbookEntry(t *testing.T) {
 	tp := standard(t)

@@ -25,6 +25,9 @@ const (
 	TrustOrigins = "LIAISON_TRUST_ORIGINS"
 )
 
+// Resources lists the variables that name a resource of the stack.
+var Resources = []string{MainTable, SecretsTable, AuditTable, Key, StateMachine, EventBus}
+
 // The namespace and dimensions of the metrics. Stack holds the prefix, which
 // keeps two stacks in one account apart.
 const (
