@@ -76,10 +76,7 @@ type reader struct {
 // Parse reads a document. It fails, with an *api.Error, only if the document is
 // not OpenAPI at all or is past a limit; or with ctx's error once that ends.
 func Parse(ctx context.Context, data []byte, opts Options) (*Document, error) {
-	if len(data) > api.MaxOpenAPIBytes {
-		return nil, api.Errorf(api.CodeTooLarge, "The OpenAPI document is larger than the limit of %d MiB.", api.MaxOpenAPIBytes>>20)
-	}
-	whole, err := toJSON(data)
+	whole, err := JSON(data)
 	if err != nil {
 		return nil, err
 	}

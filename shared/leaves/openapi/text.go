@@ -21,7 +21,7 @@ const (
 	// mark that can start a node. 32 MiB of real YAML has about half as many.
 	maxYAMLMarks = 2_500_000
 	// maxExpanded bounds what YAML's aliases may expand to.
-	maxExpanded = 2 * api.MaxOpenAPIBytes
+	maxExpanded = api.MaxOpenAPIBytes
 	// maxYAMLDepth also ends an alias that contains itself.
 	maxYAMLDepth = 256
 )
@@ -41,9 +41,12 @@ func lineAt(text []byte, offset int) int {
 	return 1 + bytes.Count(text[:max(0, min(offset, len(text)))], []byte("\n"))
 }
 
-// toJSON returns a JSON or YAML document as valid JSON. Its errors give a line
+// JSON returns a JSON or YAML document as valid JSON. Its errors give a line
 // and never quote the document, which may be an app's words.
-func toJSON(data []byte) (jsontext.Value, error) {
+func JSON(data []byte) (jsontext.Value, error) {
+	if len(data) > api.MaxOpenAPIBytes {
+		return nil, api.Errorf(api.CodeTooLarge, "The OpenAPI document is larger than the limit of %d MiB.", api.MaxOpenAPIBytes>>20)
+	}
 	text, err := Text(data)
 	if err != nil {
 		return nil, err

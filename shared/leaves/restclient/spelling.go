@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -31,8 +30,9 @@ type spellings struct {
 // spell reads an encoded path, and refuses it if any reading climbs upward.
 func spell(encoded string) (spellings, error) {
 	s := spellings{strict: split(encoded), plain: true}
-	var whole, cut, pieces []string
-	ended := false
+	var whole, pieces []string
+	// A server that decodes first may end the whole path at a ; or at a ?.
+	var toSemicolon, toQuery []string
 	for i, segment := range s.strict {
 		s.strict[i] = decode(segment)
 		folded, ok := fold(s.strict[i])
@@ -48,15 +48,19 @@ func spell(encoded string) (spellings, error) {
 				return s, errOutside
 			}
 			pieces = appendBare(pieces, piece)
-			if !ended {
-				cut, ended = pieces, strings.ContainsAny(piece, ";?#\x00")
+			if toSemicolon == nil && strings.Contains(piece, ";") {
+				toSemicolon = append([]string{}, pieces...)
+			}
+			if toQuery == nil && strings.ContainsAny(piece, "?#\x00") {
+				toQuery = append([]string{}, pieces...)
 			}
 		}
 	}
 	if max(len(s.strict), len(pieces)) > maxSegments {
 		return s, invalid("The path has more than %d segments.", maxSegments)
 	}
-	for _, reading := range [][]string{whole, pieces, cut} {
+	cuts := slices.DeleteFunc([][]string{toSemicolon, toQuery}, func(cut []string) bool { return cut == nil })
+	for _, reading := range append(cuts, whole, pieces) {
 		s.addLoose(reading)
 		// Rails and others take /export.json for /export.
 		if last := len(reading) - 1; last >= 0 && path.Ext(reading[last]) != "" {
@@ -99,18 +103,27 @@ func beforeAny(s, chars string) string {
 }
 
 // fold decodes until nothing changes, and drops case and Unicode's look-alikes
-// (a full-width dot is a dot). It fails on invalid UTF-8, in which old decoders
-// find overlong dots and slashes.
+// (a full-width dot is a dot). It fails on overlong UTF-8, in which old decoders
+// find dots and slashes.
 func fold(s string) (folded string, ok bool) {
 	for range maxDecodings {
 		decoded := norm.NFKC.String(decode(s))
 		if decoded == s {
 			// Through upper case, where a dotless i meets the ASCII one.
-			return strings.ToLower(strings.ToUpper(s)), utf8.ValidString(s)
+			return strings.ToLower(strings.ToUpper(s)), !overlong(s)
 		}
 		s = decoded
 	}
 	return s, false
+}
+
+func overlong(s string) bool {
+	for i := 1; i < len(s); i++ {
+		if lead := s[i-1]; lead == 0xC0 || lead == 0xC1 || s[i] == 0x80 && (lead == 0xE0 || lead == 0xF0) {
+			return true
+		}
+	}
+	return false
 }
 
 // decode undoes each valid %XX and leaves the rest, as forgiving servers do.

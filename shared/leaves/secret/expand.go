@@ -29,8 +29,8 @@ const maxAdded = 256 << 10
 // NewExpander returns an Expander that knows only these variables.
 func NewExpander(variables []Variable) *Expander { return &Expander{variables: variables} }
 
-// Uses names the variables used so far and their places, as stable text such
-// as "KEY@header KEY@query". It holds no values.
+// Uses names the variables used so far, their revisions and their places,
+// as stable text such as "KEY@header KEY@query". It holds no values.
 func (e *Expander) Uses() string {
 	slices.Sort(e.uses)
 	return strings.Join(e.uses, " ")
@@ -129,7 +129,7 @@ func (e *Expander) use(v Variable, place api.Place) error {
 	if e.added += len(v.Value.Reveal()); e.added > maxAdded {
 		return api.Errorf(api.CodeTooLarge, "With its credentials put in, the request is larger than the limit of %d KiB.", maxAdded>>10)
 	}
-	if use := v.Name + "@" + string(place); !slices.Contains(e.uses, use) {
+	if use := v.Name + v.Revision + "@" + string(place); !slices.Contains(e.uses, use) {
 		e.uses = append(e.uses, use)
 	}
 	return nil

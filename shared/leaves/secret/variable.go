@@ -28,6 +28,9 @@ type Variable struct {
 	Name  string      `json:"name"`
 	Value Value       `json:"value"`
 	Allow []api.Place `json:"allow"`
+	// Revision tells a replacement, which may be another account's, from the
+	// value before it. It is not secret.
+	Revision string `json:"revision,omitzero"`
 }
 
 // Allows reports whether the variable may go in place.
