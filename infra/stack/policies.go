@@ -35,7 +35,7 @@ func (s *stack) policy(name, description string, grant awsiam.PolicyStatement) a
 func (s *stack) invocableBy(caller api.Caller) []*string {
 	var arns []*string
 	for _, a := range api.Actions() {
-		if !a.Raw && a.Caller >= caller && a.Caller != api.Anyone {
+		if caller.MayInvoke(a) {
 			arns = append(arns, s.functions[a.Name].FunctionArn())
 		}
 	}

@@ -55,6 +55,12 @@ const (
 	Anyone
 )
 
+// MayInvoke reports whether Chief's policy, or the host's, covers a direct Invoke
+// of a. The host may also bring the audit exports up to date.
+func (c Caller) MayInvoke(a *Action) bool {
+	return !a.Raw && a.Caller != Anyone && a.Caller >= c || c == Host && a.Needs.Has(Export)
+}
+
 // Need is a set of grants. A function gets only those that it declares.
 type Need uint32
 

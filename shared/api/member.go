@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Actions on workspaces and members. The host owns both.
 var (
@@ -73,6 +76,15 @@ type PageInput struct {
 	// Next is the previous reply's next.
 	Next  string `json:"next,omitzero"`
 	Limit int    `json:"limit,omitzero"`
+}
+
+// Size is how many items the page holds: usual if no limit is given, and never
+// more than most.
+func (p PageInput) Size(usual, most int) (int, error) {
+	if p.Limit < 0 {
+		return 0, Errorf(CodeInvalid, `"limit" must be from 1 to %d.`, most)
+	}
+	return min(cmp.Or(p.Limit, usual), most), nil
 }
 
 // PutWorkspaceInput is the whole of a workspace's settings.

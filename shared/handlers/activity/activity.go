@@ -71,10 +71,10 @@ func (s *Service) List(ctx context.Context, c access.Caller, in api.ListAuditInp
 	if span.After, err = decodeCursor(in.Next); err != nil {
 		return reply, err
 	}
-	if in.Limit < 0 {
-		return reply, api.Errorf(api.CodeInvalid, "limit must be from 1 to %d.", maxPage)
+	limit, err := in.Size(defaultPage, maxPage)
+	if err != nil {
+		return reply, err
 	}
-	limit := min(cmp.Or(in.Limit, defaultPage), maxPage)
 	if span.Batch = limit + 1; in.Connection+in.User+in.Action+string(in.Status) != "" {
 		span.Batch = max(span.Batch, filteredBatch)
 	}

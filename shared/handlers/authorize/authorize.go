@@ -59,17 +59,9 @@ type Service struct {
 // New returns a Service.
 func New(env action.Env) *Service { return &Service{env: env, signIns: signin.New(env)} }
 
-// sees leaves the rest of the decision to a rule that needs the whole connection.
-func sees(p access.Person, handle string, s access.Sharing) error {
-	if p.Can(s) == (api.Can{}) {
-		return access.NoConnection(handle)
-	}
-	return nil
-}
-
 // signer proves a caller who may sign in to a connection.
 func (s *Service) signer(ctx context.Context, caller access.Caller, handle string) (access.Person, connection.Connection, error) {
-	p, c, err := s.env.Connections().For(ctx, caller, handle, sees)
+	p, c, err := s.env.Connections().For(ctx, caller, handle, access.Person.MaySee)
 	if err == nil {
 		err = signin.May(p, c)
 	}
@@ -109,7 +101,7 @@ func (s *Service) revive(ctx context.Context, c connection.Connection) (connecti
 
 // SignOut ends the caller's own sign-in. Like a disconnect, it works on any plan.
 func (s *Service) SignOut(ctx context.Context, caller access.Caller, in api.HandleInput) (api.Empty, error) {
-	p, c, err := s.env.Connections().For(ctx, caller, in.Handle, sees)
+	p, c, err := s.env.Connections().For(ctx, caller, in.Handle, access.Person.MaySee)
 	if err != nil {
 		return api.Empty{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/liaison/liaison/shared/api"
+	"github.com/liaison/liaison/shared/plumbing/upkeep"
 	"github.com/liaison/liaison/shared/records/access"
 	"github.com/liaison/liaison/shared/records/connection"
 	"github.com/liaison/liaison/shared/records/due"
@@ -81,7 +82,7 @@ func (s *Service) noteDrift(ctx context.Context, was connection.Connection, live
 		return err
 	})
 	if err == nil && len(guarded) > 0 {
-		s.tidy(ctx, was)
+		upkeep.After(ctx, s.env, was)
 	}
 	return err
 }

@@ -6,13 +6,11 @@
 package connect
 
 import (
-	"context"
-
 	"github.com/liaison/liaison/shared/api"
+	"github.com/liaison/liaison/shared/handlers/apiconn"
 	"github.com/liaison/liaison/shared/plumbing/action"
 	"github.com/liaison/liaison/shared/plumbing/app"
 	"github.com/liaison/liaison/shared/plumbing/signin"
-	"github.com/liaison/liaison/shared/plumbing/upkeep"
 	"github.com/liaison/liaison/shared/records/connection"
 )
 
@@ -22,11 +20,12 @@ type Service struct {
 	book    *connection.Book
 	apps    *app.Dialer
 	signIns *signin.Service
+	apis    *apiconn.Service
 }
 
 // New returns a Service.
 func New(env action.Env) *Service {
-	return &Service{env: env, book: env.Connections(), apps: app.New(env), signIns: signin.New(env)}
+	return &Service{env: env, book: env.Connections(), apps: app.New(env), signIns: signin.New(env), apis: apiconn.New(env)}
 }
 
 // AddConnection is the function add-connection.
@@ -44,13 +43,4 @@ func CheckTools() action.Function { return action.Bind(api.CheckTools, New, (*Se
 // Functions lists the package's functions.
 func Functions() []action.Function {
 	return []action.Function{AddConnection(), Reconnect(), RefreshTools(), CheckTools()}
-}
-
-// tidy deletes the secrets and cancels the approvals that a change has voided.
-// They are void already and the sweep does the same, so the change has succeeded
-// even if this fails.
-func (s *Service) tidy(ctx context.Context, c connection.Connection) {
-	if err := upkeep.Connection(ctx, s.env, c.Workspace, c.Handle); err != nil {
-		s.env.Fault(ctx, err, "workspace", c.Workspace, "connection", c.Handle)
-	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/liaison/liaison/shared/api"
 	"github.com/liaison/liaison/shared/leaves/egress"
+	"github.com/liaison/liaison/shared/plumbing/upkeep"
 	"github.com/liaison/liaison/shared/records/access"
 	"github.com/liaison/liaison/shared/records/connection"
 )
@@ -37,7 +38,7 @@ func (s *Service) Reconnect(ctx context.Context, caller access.Caller, in api.Re
 		}
 		s.signIns.Revoke(ctx, was)
 		c, err = s.book.Reconnect(ctx, was, t.creds, func(c *connection.Connection) error { return t.save(ctx, c) })
-		s.tidy(ctx, was)
+		upkeep.After(ctx, s.env, was)
 		return err
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/liaison/liaison/shared/leaves/egress"
 	"github.com/liaison/liaison/shared/leaves/secret"
 	"github.com/liaison/liaison/shared/plumbing/app"
+	"github.com/liaison/liaison/shared/plumbing/upkeep"
 	"github.com/liaison/liaison/shared/records/access"
 	"github.com/liaison/liaison/shared/records/connection"
 )
@@ -18,17 +19,17 @@ func (s *Service) Refresh(ctx context.Context, caller access.Caller, in api.Hand
 	if err != nil {
 		return api.Differences{}, err
 	}
-	refresh := s.refreshMCP
-	if c.Type == api.TypeAPI {
-		refresh = s.refreshAPI
-	}
 	var diff api.Differences
 	err = s.env.Audit().Change(ctx, c.Row(p, api.RefreshTools.Action), func() error {
-		diff, err = refresh(ctx, c, p.ID)
+		if c.Type == api.TypeAPI {
+			diff, err = s.apis.Refresh(ctx, c)
+		} else {
+			diff, err = s.refreshMCP(ctx, c, p.ID)
+		}
 		return err
 	})
 	if err == nil && len(diff.Changed)+len(diff.Removed) > 0 {
-		s.tidy(ctx, c)
+		upkeep.After(ctx, s.env, c)
 	}
 	return diff, err
 }

@@ -80,6 +80,16 @@ func (t *trial) run(ctx context.Context, in api.SignInInput, settings api.APISet
 	return t.prepareOAuth(ctx, nil, challenge)
 }
 
+// runAPI checks what only an API connection has, and reads its document.
+func (t *trial) runAPI(ctx context.Context, auth *api.APIAuth, settings api.APISettings) error {
+	update, err := t.apis.Prepare(ctx, t.conn, &t.creds, auth, settings)
+	t.store = func(ctx context.Context, c *connection.Connection) error {
+		_, err := update.Apply(ctx, c)
+		return err
+	}
+	return err
+}
+
 // useOAuth is for a connection that is known to want OAuth. An MCP app is still
 // asked first: its 401 says where to sign in, and some list their tools to anyone.
 func (t *trial) useOAuth(ctx context.Context, settings *api.OAuthSettings) error {
@@ -111,7 +121,9 @@ func (t *trial) prepareOAuth(ctx context.Context, settings *api.OAuthSettings, c
 // list asks an MCP app for its tools. If it answers 401, challenge is that
 // reply's header and there is no error.
 func (t *trial) list(ctx context.Context, account *signin.Account) (challenge http.Header, err error) {
-	t.link = t.apps.Try(t.conn, t.user, t.creds, account)
+	if t.link, err = t.apps.Try(t.conn, t.user, t.creds, account); err != nil {
+		return nil, err
+	}
 	found, err := t.link.Tools(ctx)
 	if refusal, ok := errors.AsType[*app.Challenge](err); ok {
 		return refusal.Header, nil

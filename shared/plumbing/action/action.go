@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"reflect"
 	"runtime/debug"
 	"time"
 
@@ -65,25 +66,23 @@ func (f Function) Start(env Env) *Handler {
 	return h
 }
 
-// Do runs a started action in this process for the holder of a token, as a
-// request over HTTP would, but with nothing encoded. Errors are *api.Error.
-func Do[In, Out any](ctx context.Context, h *Handler, op api.Op[In, Out], token string, in In) (Out, error) {
-	if h.Action != op.Action {
-		panic("action: the handler is not that of " + op.Name)
-	}
+// Exchange runs the action in this process for the holder of a token, as a
+// request over HTTP would, but with nothing encoded. in is of the action's input
+// type, and out points to its reply type. Errors are *api.Error.
+func (h *Handler) Exchange(ctx context.Context, token string, in, out any) error {
 	c, err := access.Bearer(h.Action, token)
-	var reply any
-	if err == nil {
-		reply, err = h.serve(ctx, c, func(target any) error {
-			*target.(*In) = in //nolint:forcetypeassert // the handler was bound to op
-			return nil
-		})
-	}
-	out, _ := reply.(Out)
 	if err != nil {
-		return out, api.AsError(err)
+		return err
 	}
-	return out, nil
+	reply, err := h.serve(ctx, c, func(target any) error {
+		reflect.ValueOf(target).Elem().Set(reflect.ValueOf(in))
+		return nil
+	})
+	if err != nil {
+		return api.AsError(err)
+	}
+	reflect.ValueOf(out).Elem().Set(reflect.ValueOf(reply))
+	return nil
 }
 
 // windDown is kept back from a function's timeout, for a reply in place of a kill.

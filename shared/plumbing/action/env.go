@@ -51,6 +51,14 @@ func (e Env) Fault(ctx context.Context, err error, attrs ...any) {
 	e.Log.ErrorContext(ctx, "fault", append(attrs, "error", err.Error())...)
 }
 
+// Note is Fault for a step whose failure must not change the reply. A nil error
+// is no fault.
+func (e Env) Note(ctx context.Context, workspace string, err error) {
+	if err != nil {
+		e.Fault(ctx, err, "workspace", workspace)
+	}
+}
+
 // Directory returns the workspaces, members and tokens.
 func (e Env) Directory() access.Directory { return access.Directory{Store: e.Store, Now: e.Now} }
 

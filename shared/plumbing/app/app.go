@@ -6,9 +6,9 @@ package app
 import (
 	"context"
 	"net/http"
+	"strings"
 
 	"github.com/liaison/liaison/shared/api"
-	"github.com/liaison/liaison/shared/leaves/egress"
 	"github.com/liaison/liaison/shared/leaves/secret"
 	"github.com/liaison/liaison/shared/leaves/store"
 	"github.com/liaison/liaison/shared/plumbing/action"
@@ -45,8 +45,9 @@ type Link struct {
 	*Dialer
 	conn    connection.Connection
 	user    string
-	creds   connection.Credentials
-	account *signin.Account // nil without OAuth
+	creds   connection.Credentials // resolved
+	uses    string                 // the variables that went into creds
+	account *signin.Account        // nil without OAuth
 	session session
 	// trial says that the connection is not stored, so nothing is written about it.
 	trial bool
@@ -60,7 +61,10 @@ func (d *Dialer) Open(ctx context.Context, conn connection.Connection, user stri
 	if err != nil {
 		return nil, err
 	}
-	l := &Link{Dialer: d, conn: conn, user: user, creds: creds}
+	l := &Link{Dialer: d, conn: conn, user: user}
+	if l.creds, l.uses, err = Resolve(creds); err != nil {
+		return nil, err
+	}
 	if conn.SignIn == api.SignInOAuth {
 		if l.account, err = d.signIns.Open(ctx, conn, user, rows[signInRows:]); err != nil {
 			return nil, err
@@ -80,23 +84,20 @@ func (d *Dialer) Load(ctx context.Context, conn connection.Connection, user stri
 
 // Check applies the rules on where credentials may go and where a request may
 // lead. It sends nothing. Errors are *api.Error.
-func (l *Link) Check(step api.Step) error {
-	if l.conn.Type == api.TypeAPI {
-		return l.checkAPI(step)
+//
+// It returns the step's binding: the account that it runs under and which
+// credentials go where in it, as stable text that holds no secret. An approval
+// holds only while that stays the same.
+func (l *Link) Check(step api.Step, aim connection.Aim) (binding string, err error) {
+	var uses string
+	if l.conn.Type == api.TypeMCP {
+		_, uses, err = l.expand(step)
+	} else if request, buildErr := l.build(step, aim, ""); buildErr == nil {
+		uses = request.Uses
+	} else {
+		err = buildErr
 	}
-	_, _, err := l.expand(step)
-	return err
-}
-
-// Binding is the account that a step runs under and which credentials go where
-// in it, as stable text that holds no secret. An approval holds only while it
-// stays the same.
-func (l *Link) Binding(step api.Step) string {
-	if l.conn.Type == api.TypeAPI {
-		return l.accountID() + " " + l.bindingAPI(step)
-	}
-	_, uses, _ := l.expand(step) // Check reports the error
-	return l.accountID() + " " + uses
+	return strings.Join([]string{l.accountID(), l.creds.Revision, l.uses, uses}, "|"), err
 }
 
 // accountID changes with each new sign-in, but not when a token is refreshed.
@@ -131,11 +132,11 @@ type Outcome struct {
 
 // Send sends a step. With once it goes out at most once, unless the app shows
 // that it ignored the first attempt: by a 401, or a 404 to a session id.
-func (l *Link) Send(ctx context.Context, step api.Step, tool connection.Tool, once bool) Outcome {
+func (l *Link) Send(ctx context.Context, step api.Step, aim connection.Aim, once bool) Outcome {
 	if l.conn.Type == api.TypeAPI {
-		return l.sendAPI(ctx, step, once)
+		return l.sendAPI(ctx, step, aim, once)
 	}
-	return l.sendMCP(ctx, step, tool, once)
+	return l.sendMCP(ctx, step, aim.Tool, once)
 }
 
 // unsent is the outcome of a step that err stopped before it left.
@@ -155,10 +156,6 @@ func (l *Link) own(ctx context.Context, err error) *api.Error {
 		l.env.Fault(ctx, err, "workspace", l.conn.Workspace, "connection", l.conn.Handle)
 	}
 	return e
-}
-
-func (l *Link) client(once bool) *http.Client {
-	return l.env.Egress.Client(egress.Policy{Once: once})
 }
 
 // scrubber masks every secret of the connection. Make it after a request, which

@@ -1,15 +1,43 @@
 package app
 
 import (
+	"cmp"
 	"encoding/base64"
+	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
+	"github.com/liaison/liaison/shared/api"
 	"github.com/liaison/liaison/shared/leaves/egress"
 	"github.com/liaison/liaison/shared/leaves/secret"
 	"github.com/liaison/liaison/shared/records/connection"
 )
+
+// Resolve returns creds with each ${NAME} in its fixed headers and its sign-in
+// filled in, and says which variables went where. Errors are *api.Error.
+func Resolve(creds connection.Credentials) (resolved connection.Credentials, uses string, err error) {
+	expander := secret.NewExpander(creds.Variables)
+	fill := func(value secret.Value, place api.Place) secret.Value {
+		text, fillErr := expander.Text(value.Reveal(), place)
+		err = cmp.Or(err, fillErr)
+		return secret.New(text)
+	}
+	creds.Headers = maps.Clone(creds.Headers)
+	for name, value := range creds.Headers {
+		creds.Headers[name] = fill(value, api.PlaceHeader)
+	}
+	if creds.Auth != nil {
+		auth, place := *creds.Auth, api.PlaceHeader
+		if auth.Kind == "query" {
+			place = api.PlaceQuery
+		}
+		auth.Value = fill(auth.Value, place)
+		creds.Auth = &auth
+	}
+	return creds, expander.Uses(), err
+}
 
 // Attached returns what goes with every request of a connection: its fixed
 // headers and its sign-in. bearer is an OAuth access token, or "".
@@ -39,9 +67,20 @@ func basic(auth *connection.Auth) string {
 	return base64.StdEncoding.EncodeToString([]byte(auth.Name + ":" + auth.Value.Reveal()))
 }
 
-// SecretsOf lists what must be scrubbed from anything that an app sends back.
+// credentialHeader matches the name of a fixed header that may hold a key. The
+// value of any other, such as an API's version, turns up in honest replies.
+var credentialHeader = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie|session|signature|credential`)
+
+// SecretsOf lists what must be scrubbed from anything that an app sends back,
+// given credentials from Resolve.
 func SecretsOf(creds connection.Credentials) []secret.Value {
 	var values []secret.Value
+	for name, value := range creds.Headers {
+		if credentialHeader.MatchString(name) {
+			_, key, _ := strings.Cut(value.Reveal(), " ")
+			values = append(values, value, secret.New(key))
+		}
+	}
 	for _, v := range creds.Variables {
 		values = append(values, v.Value)
 	}

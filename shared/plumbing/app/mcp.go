@@ -118,6 +118,11 @@ func (l *Link) failed(ctx context.Context, failure *mcpclient.Error, signIn erro
 // maxRetryAfter keeps an app's Retry-After within what a caller might wait.
 const maxRetryAfter = 24 * 60 * 60
 
+func retryAfter(header http.Header) int {
+	seconds, _ := strconv.Atoi(header.Get("Retry-After")) // a date is as good as none
+	return min(max(seconds, 0), maxRetryAfter)
+}
+
 func explain(failure *mcpclient.Error) *api.Error {
 	if failure.Network != nil {
 		return failure.Network.API()
@@ -128,8 +133,6 @@ func explain(failure *mcpclient.Error) *api.Error {
 	} else if failure.Problem == mcpclient.TooManyTools {
 		e.Code = api.CodeLimitReached
 	}
-	if seconds, err := strconv.Atoi(failure.Header.Get("Retry-After")); err == nil && seconds > 0 {
-		e.RetryAfterS = min(seconds, maxRetryAfter)
-	}
+	e.RetryAfterS = retryAfter(failure.Header)
 	return e
 }

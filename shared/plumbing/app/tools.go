@@ -31,8 +31,9 @@ func (*Challenge) Error() string { return "the app asks for a sign-in" }
 
 // Try returns a link for credentials that are not stored yet. account is nil
 // without OAuth. Finish with Adopt or Discard.
-func (d *Dialer) Try(conn connection.Connection, user string, creds connection.Credentials, account *signin.Account) *Link {
-	return &Link{Dialer: d, conn: conn, user: user, creds: creds, account: account, trial: true}
+func (d *Dialer) Try(conn connection.Connection, user string, creds connection.Credentials, account *signin.Account) (*Link, error) {
+	creds, _, err := Resolve(creds)
+	return &Link{Dialer: d, conn: conn, user: user, creds: creds, account: account, trial: true}, err
 }
 
 // Adopt keeps a trial's session for its person, now that conn is stored with the

@@ -32,6 +32,15 @@ func Connection(ctx context.Context, env action.Env, workspace, handle string) e
 	return errors.Join(purgeErr, err)
 }
 
+// After is Connection for a handler that has just changed c. What the change has
+// voided is void already, and the sweep does the same work, so the change stands
+// even if this fails.
+func After(ctx context.Context, env action.Env, c connection.Connection) {
+	if err := Connection(ctx, env, c.Workspace, c.Handle); err != nil {
+		env.Fault(ctx, err, "workspace", c.Workspace, "connection", c.Handle)
+	}
+}
+
 // Review cancels an approval that no longer stands, and returns it as it then is.
 func Review(ctx context.Context, env action.Env, a approval.Approval) (approval.Approval, error) {
 	if !a.Unsent() || a.Kind != api.ForCall {

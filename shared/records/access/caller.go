@@ -50,6 +50,9 @@ func Bearer(a *api.Action, token string) (Caller, error) {
 	return c, err
 }
 
+// TokenID is the id that the caller's token claims, or "" in a direct Invoke.
+func (c Caller) TokenID() string { return c.bearer.id }
+
 // CheckID refuses an id that a host may not use. Any other is kept exactly.
 func CheckID(field, id string) error {
 	switch {

@@ -132,6 +132,14 @@ func (p Person) Can(s Sharing) api.Can {
 	return can
 }
 
+// MaySee says whether a connection exists as far as the person can tell.
+func (p Person) MaySee(handle string, s Sharing) error {
+	if p.Can(s) == (api.Can{}) {
+		return NoConnection(handle)
+	}
+	return nil
+}
+
 // MayUse says whether Chief may call a connection for the person.
 func (p Person) MayUse(handle string, s Sharing) error {
 	if err := p.MayCall(); err != nil {

@@ -5,6 +5,8 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -36,6 +38,26 @@ type Ask struct {
 	CallID  string
 	Picked  bool
 	Request api.Request
+}
+
+// A call_id may come from a model, and goes in the audit log, so it has no room
+// for a sentence.
+var callIDForm = regexp.MustCompile(`^[\w.:@/=+|-]{1,128}$`)
+
+// NewAsk checks a request's turn and call_id, and picks a call_id if there is
+// none. With an error, the Ask holds whichever of the two is good.
+func NewAsk(p access.Person, turnID, callID string, request api.Request) (Ask, error) {
+	k := Ask{Person: p, CallID: callID, Picked: callID == "", Request: request}
+	t, err := turn.Require(p, turnID)
+	if err == nil {
+		k.Turn = t
+	}
+	if k.Picked {
+		k.CallID = strings.ToLower(store.NewRev())
+	} else if !callIDForm.MatchString(callID) {
+		k.CallID, err = "", api.Errorf(api.CodeInvalid, `"call_id" must be up to 128 letters, digits and marks such as - _ . and :, with no space.`)
+	}
+	return k, err
 }
 
 // digest is the same for the same request, whatever its spacing and key order.
@@ -73,6 +95,22 @@ type Once struct {
 type Earlier struct {
 	Approval *Approval
 	Status   api.Status
+}
+
+// Repeat is the reply to a request that has an approval, or was sent already.
+func (b Book) Repeat(e Earlier, callID, baseURL string) api.CallReply {
+	if e.Approval == nil {
+		return api.CallReply{
+			Status: e.Status, CallID: callID,
+			Message: "A request with this call_id has been sent already, so it was not sent again. This is the first one's status; its answer was not kept.",
+		}
+	}
+	a := b.Current(*e.Approval)
+	reply := api.CallReply{Status: a.Status, CallID: a.CallID, Message: a.Message(), Approval: new(a.Ref(baseURL))}
+	if b.Holds(a) {
+		reply.Message += " get_approval has the app's answer."
+	}
+	return reply
 }
 
 // BeginOnce takes the call_id, or returns what became of the request that did.

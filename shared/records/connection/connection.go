@@ -52,8 +52,9 @@ type Connection struct {
 	Docs      string `json:"docs,omitzero"`
 	Tools     int    `json:"tools,omitzero"`
 
+	// Import names the OpenAPI document that waits to be read in the background.
+	Import      string    `json:"import,omitzero"`
 	Drifted     bool      `json:"drifted,omitzero"`
-	Importing   bool      `json:"importing,omitzero"`
 	Problem     string    `json:"problem,omitzero"`
 	CreatedAt   time.Time `json:"created_at"`
 	RefreshedAt time.Time `json:"refreshed_at,omitzero"`
@@ -82,7 +83,7 @@ func (c Connection) View(p access.Person) api.Connection {
 	}
 	v.URL, v.Members, v.SignIn, v.EachPerson = c.URL, c.Members, c.SignIn, c.EachPerson()
 	v.Revision, v.Credentials, v.Auth, v.Headers = c.Protocol.Revision, c.Variables, c.Auth, c.Headers
-	v.Tools, v.Drifted, v.Importing, v.Problem = c.Tools, c.Drifted, c.Importing, c.Problem
+	v.Tools, v.Drifted, v.Importing, v.Problem = c.Tools, c.Drifted, c.Import != "", c.Problem
 	v.CreatedAt, v.RefreshedAt = c.CreatedAt, c.RefreshedAt
 	if v.Can.Edit {
 		v.OAuth = c.OAuth

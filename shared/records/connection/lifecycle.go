@@ -157,7 +157,7 @@ func (b *Book) fill(ctx context.Context, c *Connection, creds Credentials, more 
 // what the old one leaves; the sweep does so again once work in flight has ended.
 func (b *Book) Disconnect(ctx context.Context, c Connection) (Connection, error) {
 	return b.Update(ctx, c, func(c *Connection) error {
-		c.Generation, c.Status, c.Importing = store.NewRev(), api.Disconnected, false
+		c.Generation, c.Status, c.Import = store.NewRev(), api.Disconnected, ""
 		c.describe(Credentials{})
 		return nil
 	})

@@ -60,7 +60,8 @@ func (b *Book) UseList(ctx context.Context, c *Connection, list List) (api.Diffe
 	return diff, err
 }
 
-func byName(x *Index) map[string]Entry {
+// ByName returns the entries by name.
+func (x *Index) ByName() map[string]Entry {
 	entries := make(map[string]Entry, len(x.Entries))
 	for _, e := range x.Entries {
 		entries[e.Name] = e
@@ -70,7 +71,7 @@ func byName(x *Index) map[string]Entry {
 
 func compare(old, next *Index) api.Differences {
 	diff := api.Differences{Added: []string{}, Removed: []string{}, Changed: []string{}, Skipped: next.Skipped}
-	before, after := byName(old), byName(next)
+	before, after := old.ByName(), next.ByName()
 	for _, e := range next.Entries {
 		if was, known := before[e.Name]; !known {
 			diff.Added = append(diff.Added, e.Name)
@@ -88,7 +89,7 @@ func compare(old, next *Index) api.Differences {
 
 // carryOver makes o, a copy of was, fit the next list.
 func carryOver(old, next *Index, was, o *overrides) {
-	before, after := byName(old), byName(next)
+	before, after := old.ByName(), next.ByName()
 	for _, e := range old.Entries {
 		badge, said := was.badge(e), was.Tools[e.Label()]
 		switch {
@@ -131,7 +132,7 @@ func (b *Book) NoteDrift(ctx context.Context, c *Connection, tools []Tool) ([]st
 		live := newIndex(tools, nil)
 		diff := compare(stored, live)
 		c.Drifted = len(diff.Added)+len(diff.Removed)+len(diff.Changed) > 0
-		now := byName(live)
+		now := live.ByName()
 		for _, e := range stored.Entries {
 			// A tool that the app has stopped listing has stopped claiming too.
 			badge, current := was.badge(e), now[e.Name]
@@ -150,7 +151,7 @@ func (b *Book) NoteDrift(ctx context.Context, c *Connection, tools []Tool) ([]st
 // Only an admin may let a tool run without approval against the app's word.
 func (b *Book) SetAccess(ctx context.Context, c *Connection, p access.Person, names []string, to api.Access) error {
 	return b.editOverrides(ctx, c, func(index *Index, was, o *overrides) error {
-		entries := byName(index)
+		entries := index.ByName()
 		for _, name := range names {
 			e, ok := entries[name]
 			if !ok {

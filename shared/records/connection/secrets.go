@@ -25,6 +25,8 @@ type Credentials struct {
 	Headers   map[string]secret.Value `json:"headers,omitzero"`
 	// Source is the address of an API's OpenAPI document, if it came by one.
 	Source secret.Value `json:"source,omitzero"`
+	// Revision changes with Auth and Headers, which may then be another account's.
+	Revision string `json:"revision,omitzero"`
 }
 
 // Auth is a sign-in that is attached to a request.

@@ -64,6 +64,9 @@ func (m Marks) Mark(ctx context.Context, t Turn, handles ...string) error {
 
 // Read returns the handles of the connections that the turn has read.
 func (m Marks) Read(ctx context.Context, t Turn) ([]string, error) {
+	if t.ID == "" {
+		return nil, nil
+	}
 	var handles []string
 	for row, err := range store.Walk(ctx, m.Store, store.Under(store.In(store.Main, t.Workspace, "turn", t.User, t.ID))) {
 		if err != nil {
