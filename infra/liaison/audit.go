@@ -15,6 +15,11 @@ func init() { register[auditCmd](groupManage, "audit", "Read, export or verify t
 
 type auditCmd struct {
 	List listAuditCmd `cmd:"" default:"withargs" help:"Print the log, newest first (the default)."`
+
+	Export exportAuditCmd `cmd:"" help:"Bring the sealed exports up to date, and copy them to a folder."`
+	Key    auditKeyCmd    `cmd:"" help:"Print the public key that verifies the exports."`
+	Verify verifyAuditCmd `cmd:"" help:"Check that the exports in a folder or a bucket are whole."`
+	Rows   auditRowsCmd   `cmd:"" help:"Flatten exports to CSV or JSON Lines."`
 }
 
 type listAuditCmd struct {
@@ -40,14 +45,18 @@ func (c *listAuditCmd) Run(ctx context.Context, s *session) error {
 		return err
 	}
 	return s.show(api.ListAuditReply{Rows: log, Next: next}, func(p *page) {
-		p.table("WHEN WHO ACTION CONNECTION TOOL STATUS MS DETAIL", rows(log, func(r api.AuditRow) []string {
-			return []string{
-				when(r.At), cmp.Or(r.User, "(host)"), r.Action, r.Connection, r.Tool, string(r.Status),
-				strconv.FormatInt(r.DurationMS, 10), auditDetail(r),
-			}
-		}))
+		p.audit(log)
 		p.more(next)
 	})
+}
+
+func (p *page) audit(log []api.AuditRow) {
+	p.table("WHEN WHO ACTION CONNECTION TOOL STATUS MS DETAIL", rows(log, func(r api.AuditRow) []string {
+		return []string{
+			when(r.At), cmp.Or(r.User, "(host)"), r.Action, r.Connection, r.Tool, string(r.Status),
+			strconv.FormatInt(r.DurationMS, 10), auditDetail(r),
+		}
+	}))
 }
 
 func auditDetail(r api.AuditRow) string {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/liaison/liaison/shared/api"
 	"github.com/liaison/liaison/shared/plumbing/action"
 )
@@ -64,16 +62,9 @@ func (c *connectCmd) apiSettings(s *session) (settings api.APISettings, err erro
 		}
 		settings.Headers[name] = api.Secret(value)
 	}
-	if settings.Docs, err = s.readIfNamed(c.Docs); err != nil || c.OpenAPI == "" {
-		return settings, err
+	if settings.Docs, err = s.readIfNamed(c.Docs); err == nil {
+		settings.OpenAPI, err = s.openAPI(c.OpenAPI)
 	}
-	document := c.OpenAPI
-	if !strings.Contains(document, "://") {
-		if document, err = s.readIfNamed(document); err != nil {
-			return settings, err
-		}
-	}
-	settings.OpenAPI, err = json.Marshal(document)
 	return settings, err
 }
 
@@ -106,7 +97,7 @@ type signInFlags struct {
 	ClientID         string `placeholder:"ID" help:"OAuth client id, for an app that does not register clients."`
 	ClientSecretFile string `placeholder:"FILE" help:"File that holds the OAuth client secret, or -."`
 	EachPerson       bool   `help:"Have each person sign in with their own OAuth account."`
-	OAuth            string `name:"oauth" placeholder:"JSON" help:"Further OAuth settings (docs/oauth.md), or @FILE."`
+	OAuth            string `name:"oauth" placeholder:"JSON" help:"Further OAuth settings (docs/sign-in.md), or @FILE."`
 }
 
 func (f *signInFlags) input(s *session) (in api.SignInInput, err error) {
@@ -157,7 +148,7 @@ func readCredential(s *session, flag string) (api.Credential, error) {
 	value, err := s.read(path)
 	if err != nil {
 		// The cause is left out, since a value given in place of the file is in it.
-		return api.Credential{}, usageError("--credential takes NAME=FILE, where FILE is a readable file that holds the value, or -")
+		return api.Credential{}, usageError("a credential is NAME=FILE, where FILE is a readable file that holds the value, or -")
 	}
 	credential := api.Credential{Name: name, Value: api.Secret(value)}
 	for place := range strings.FieldsFuncSeq(places, func(r rune) bool { return r == ',' }) {

@@ -38,7 +38,9 @@ type session struct {
 // do carries out an action by the way that the flags and the action allow.
 func do[In, Out any](ctx context.Context, s *session, op api.Op[In, Out], in In) (Out, error) {
 	connect := s.client
-	if op.Path == "" {
+	if op.Caller == api.System {
+		connect = s.invoker
+	} else if op.Path == "" {
 		connect = s.host
 	}
 	c, err := connect(ctx)
@@ -96,6 +98,11 @@ func (s *session) host(ctx context.Context) (*client.Client, error) {
 	if s.Workspace == "" {
 		return nil, usageError("name the workspace with --workspace or LIAISON_WORKSPACE")
 	}
+	return s.invoker(ctx)
+}
+
+// invoker is host for an action that belongs to no workspace.
+func (s *session) invoker(ctx context.Context) (*client.Client, error) {
 	settings, err := config.LoadDefaultConfig(ctx)
 	if err != nil {
 		return nil, err

@@ -125,20 +125,22 @@ type refreshCmd struct {
 }
 
 func (c *refreshCmd) Run(ctx context.Context, s *session) error {
-	return perform(ctx, s, api.RefreshTools, api.HandleInput{Handle: c.Handle}, func(p *page, out api.Differences) {
-		var table [][]string
-		add := func(change string, tools []string) {
-			table = append(table, rows(tools, func(name string) []string { return []string{name, change} })...)
-		}
-		add("added", out.Added)
-		add("removed", out.Removed)
-		add("changed", out.Changed)
-		add("held: the app now says read-only, and an override can agree", out.Held)
-		if len(table) == 0 {
-			p.line("No tool has changed.")
-		} else {
-			p.table("TOOL CHANGE", table)
-		}
-		p.skipped(out.Skipped)
-	})
+	return perform(ctx, s, api.RefreshTools, api.HandleInput{Handle: c.Handle}, (*page).differences)
+}
+
+func (p *page) differences(out api.Differences) {
+	var table [][]string
+	add := func(change string, tools []string) {
+		table = append(table, rows(tools, func(name string) []string { return []string{name, change} })...)
+	}
+	add("added", out.Added)
+	add("removed", out.Removed)
+	add("changed", out.Changed)
+	add("held: the app now says read-only, and an override can agree", out.Held)
+	if len(table) == 0 {
+		p.line("No tool has changed.")
+	} else {
+		p.table("TOOL CHANGE", table)
+	}
+	p.skipped(out.Skipped)
 }
