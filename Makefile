@@ -3,7 +3,7 @@ TOOLS := $(CURDIR)/.tools
 TAGS := interop,cdk
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: run demo test lint interop bench functions deploy dist tools
+.PHONY: run demo test lint interop bench functions bootstrap deploy dist tools
 
 # The whole product on loopback, with sample apps. Its data stays in .data.
 run:
@@ -35,8 +35,8 @@ bench: tools
 functions:
 	go run ./infra/build
 
-deploy: tools functions
-	PATH="$(TOOLS)/env/bin:$$PATH" $(TOOLS)/node_modules/.bin/cdk deploy $(ARGS)
+bootstrap deploy: tools functions
+	PATH="$(TOOLS)/env/bin:$$PATH" $(TOOLS)/node_modules/.bin/cdk $@ $(ARGS)
 
 # The liaison command for each platform, in dist.
 dist:

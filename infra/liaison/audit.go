@@ -20,6 +20,7 @@ type auditCmd struct {
 	Key    auditKeyCmd    `cmd:"" help:"Print the public key that verifies the exports."`
 	Verify verifyAuditCmd `cmd:"" help:"Check that the exports in a folder or a bucket are whole."`
 	Rows   auditRowsCmd   `cmd:"" help:"Flatten exports to CSV or JSON Lines."`
+	SQL    auditSQLCmd    `cmd:"" name:"sql" help:"Print the views, and a saved query, for DuckDB to run over exports."`
 }
 
 type listAuditCmd struct {

@@ -3,13 +3,16 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/config"
 
+	"github.com/liaison/liaison/infra/auditsql"
 	"github.com/liaison/liaison/shared/api"
 	"github.com/liaison/liaison/shared/leaves/archive"
 	"github.com/liaison/liaison/shared/leaves/archive/s3archive"
@@ -176,4 +179,24 @@ func (c *auditRowsCmd) Run(ctx context.Context, s *session) error {
 		return err
 	}
 	return out.Flush()
+}
+
+type auditSQLCmd struct {
+	Folder string `arg:"" type:"existingdir" help:"The folder of exports."`
+	Query  string `arg:"" optional:"" help:"A saved query, such as calls-by-app."`
+}
+
+func (c *auditSQLCmd) Run(s *session) error {
+	script := auditsql.DuckDB(filepath.ToSlash(c.Folder))
+	var names []string
+	for _, q := range auditsql.Queries() {
+		if names = append(names, q.Name); q.Name == c.Query {
+			script += "\n" + q.SQL + ";\n"
+		}
+	}
+	if c.Query != "" && !slices.Contains(names, c.Query) {
+		return usageError("the saved queries are: " + strings.Join(names, ", "))
+	}
+	_, err := io.WriteString(s.stdout, script)
+	return err
 }

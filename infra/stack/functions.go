@@ -91,7 +91,12 @@ func (s *stack) newFunction(scope constructs.Construct, a *api.Action) *function
 	policy := awsiam.NewPolicyDocument(&awsiam.PolicyDocumentProps{Statements: &[]awsiam.PolicyStatement{
 		statement([]string{"logs:CreateLogStream", "logs:PutLogEvents"}, s.logs.LogGroupArn()),
 	}})
+	var roleName *string
+	if a.Needs.Has(api.Sign) {
+		roleName = s.signerRole()
+	}
 	role := awsiam.NewRole(scope, new("Role"), &awsiam.RoleProps{
+		RoleName:       roleName,
 		AssumedBy:      awsiam.NewServicePrincipal(new("lambda.amazonaws.com"), nil),
 		InlinePolicies: &map[string]awsiam.PolicyDocument{"needs": policy},
 	})

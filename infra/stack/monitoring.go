@@ -67,6 +67,7 @@ func (s *stack) alarms() []alarm {
 			UsingMetrics: &map[string]watch.IMetric{"failed": s.machine.MetricFailed(nil), "aborted": s.machine.MetricAborted(nil)},
 		})},
 		{name: "sweep-stopped", meaning: "The sweep has not run for 15 minutes.", metric: s.functions[api.Sweep.Name].MetricInvocations(nil), silence: true},
+		{name: "exports-stopped", meaning: "Nothing has looked for an audit export to make for 15 minutes.", metric: s.functions[api.ExportAudit.Name].MetricInvocations(nil), silence: true},
 	}
 }
 

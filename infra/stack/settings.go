@@ -25,6 +25,8 @@ type settings struct {
 	domain, certificate string
 	alarmEmail          string
 	requestsPerSecond   int
+	// exportDays is how long the bucket keeps an export of the audit table.
+	exportDays int
 	// keptTables and keptKey name what outlived a stack or was restored from a
 	// backup. The stack uses those and makes none in their place.
 	keptTables map[store.Table]string
@@ -57,6 +59,9 @@ func readSettings(app awscdk.App) (settings, error) {
 	var err error
 	if s.requestsPerSecond, err = strconv.Atoi(cmp.Or(get("requestsPerSecond"), "1000")); err != nil || s.requestsPerSecond < 1 {
 		return s, errors.New("requestsPerSecond must be a whole number from 1 up")
+	}
+	if s.exportDays, err = strconv.Atoi(cmp.Or(get("exportDays"), "2557")); err != nil || s.exportDays < 2 {
+		return s, errors.New("exportDays must be a whole number from 2 up")
 	}
 	return s, s.check()
 }

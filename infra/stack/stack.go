@@ -44,6 +44,7 @@ func newStack(app awscdk.App, settings settings) {
 	s.addSchedules()
 	s.addWorkflow()
 	s.addPolicies()
+	s.addExports()
 	s.addMonitoring()
 }
 

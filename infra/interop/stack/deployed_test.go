@@ -21,6 +21,7 @@ import (
 
 	"github.com/liaison/liaison/infra/interop"
 	"github.com/liaison/liaison/infra/lambdatest"
+	"github.com/liaison/liaison/infra/liaisontest"
 	"github.com/liaison/liaison/infra/samples/helpdesk"
 	"github.com/liaison/liaison/shared/api"
 	"github.com/liaison/liaison/shared/client"
@@ -57,6 +58,7 @@ func TestDeployed(t *testing.T) {
 		{"init creates the first owner and replaces nothing", initCreatesOwner},
 		{"smoke passes", smokePasses},
 		{"smoke names a broken workflow and tidies up", smokeNamesFailure},
+		{"every function answers its sample", samplesSucceed},
 		{"every request is within its function's role", requestsAreWithinRoles},
 		{"no history, event, table or log holds private text", nothingPrivateLeaks},
 	} {
@@ -74,9 +76,13 @@ type workspace struct {
 }
 
 func (r *rig) clientOf(key, endpoint, workspace string) *client.Client {
+	return r.clientAs(key, endpoint, workspace, "ana")
+}
+
+func (r *rig) clientAs(key, endpoint, workspace, user string) *client.Client {
 	cfg := interop.AWS(endpoint)
 	cfg.Credentials = credentials.NewStaticCredentialsProvider(key, "secret", "")
-	return client.New(transport.Lambda{Client: lambda.NewFromConfig(cfg), Prefix: r.prefix, Workspace: workspace, User: "ana"})
+	return client.New(transport.Lambda{Client: lambda.NewFromConfig(cfg), Prefix: r.prefix, Workspace: workspace, User: user})
 }
 
 func (r *rig) workspace(t *testing.T, id string) *workspace {
@@ -178,6 +184,33 @@ func smokeNamesFailure(t *testing.T, r *rig) {
 	out, err := r.liaison(t, "smoke", "--wait", "10s")
 	if err == nil || !strings.Contains(out, "FAIL  once approved") || !strings.Contains(out, "ok    the workspace smoke-") {
 		t.Errorf("smoke: %v", err)
+	}
+}
+
+// samplesSucceed also makes each function use its role.
+func samplesSucceed(t *testing.T, r *rig) {
+	stage := liaisontest.Stage{URL: r.gateway.URL, Apps: r.appPaths, AppsURL: r.apps.URL, Host: func(workspace, user string) *client.Client {
+		return r.clientAs(hostKey, r.lambda.URL, workspace, user)
+	}}
+	cast := stage.Cast(t)
+	// One scene serves them all, so those that take something away go last.
+	last := []string{"decide-approval", "delete-credential", "disconnect", "remove-connection", "remove-identity-provider", "remove-member", "remove-workspace"}
+	actions := api.Actions()
+	slices.SortStableFunc(actions, func(a, b *api.Action) int { return slices.Index(last, a.Name) - slices.Index(last, b.Name) })
+	scene := cast.Scene(t, "samples")
+	for _, a := range actions {
+		switch a {
+		case api.AwaitDecision.Action:
+			continue // its sample's task token is not one of moto's; every approval above ran it
+		case api.DecideApproval.Action:
+			scene.Pending = scene.File(liaisontest.Use("helpdesk", "close_ticket", `{"id":"T-1"}`))
+		case api.DeleteCredential.Action:
+			do(t, scene.Manage, api.UpdateAPI, api.UpdateAPIInput{Handle: "billing", Auth: &api.APIAuth{Kind: "none"}})
+		}
+		reply := r.run(a.Name, scene.Event(a))
+		if problem := liaisontest.Problem(reply.Payload); reply.Failed || problem != "" {
+			t.Errorf("%s: %s", a.Name, reply.Payload)
+		}
 	}
 }
 

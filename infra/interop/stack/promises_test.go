@@ -167,6 +167,43 @@ func TestOnlyFunctionsThatSealOrUnsealCanUseTheKey(t *testing.T) {
 	}
 }
 
+func TestOnlyTheSealerSignsAndItCannotWriteAnExport(t *testing.T) {
+	tp := standard(t)
+	bucket := "${" + id(strings.TrimPrefix(tp.output("Exports"), "s3://")) + ".Arn}/"
+	for name, f := range tp.functions() {
+		role := tp.role(f.Role)
+		got := [3]bool{role.allows("kms:Sign", tp.output("SigningKey")), role.allows("s3:PutObject", bucket+"digests/1"), role.allows("s3:PutObject", bucket+"AWSDynamoDB/1")}
+		seals := name == api.SealAudit.Name
+		if got != [3]bool{seals, seals, name == api.ExportAudit.Name} || role.allows("s3:DeleteObject", bucket+"digests/1") {
+			t.Errorf("%s may sign, write a digest, write an export: %v", name, got)
+		}
+	}
+	signer := resolved[struct{ RoleName string }](tp, tp.Resources[id(tp.functions()[api.SealAudit.Name].Role)].Properties).RoleName
+	keyPolicy := string(resources[struct{ KeyPolicy jsontext.Value }](tp, "AWS::KMS::Key")[id(tp.output("SigningKey"))].KeyPolicy)
+	if !strings.Contains(keyPolicy, `"Deny"`) || !strings.Contains(keyPolicy, `:role/`+signer+`"`) {
+		t.Errorf("the key's policy does not keep signing to %s: %s", signer, keyPolicy)
+	}
+	auditor := tp.managedPolicy("AuditorPolicy")
+	if !auditor.allows("s3:GetObject", bucket+"digests/1") || auditor.allows("s3:PutObject", bucket+"digests/1") {
+		t.Errorf("auditors may %+v", auditor)
+	}
+}
+
+func TestBucketsArePrivateAndVersionedAndEveryQueryIsSaved(t *testing.T) {
+	tp := standard(t)
+	for name, b := range resources[struct {
+		VersioningConfiguration        struct{ Status string }
+		PublicAccessBlockConfiguration struct{ BlockPublicPolicy, BlockPublicAcls bool }
+	}](tp, "AWS::S3::Bucket") {
+		if block := b.PublicAccessBlockConfiguration; b.VersioningConfiguration.Status != "Enabled" || !block.BlockPublicPolicy || !block.BlockPublicAcls {
+			t.Errorf("%s: %+v", name, b)
+		}
+	}
+	if queries, tables := resources[struct{}](tp, "AWS::Athena::NamedQuery"), resources[struct{}](tp, "AWS::Glue::Table"); len(queries) != 6 || len(tables) != 3 {
+		t.Errorf("the queries are %v, and the tables and views %v", queries, tables)
+	}
+}
+
 // The other tests read inline policies alone, so there must be no other kind.
 func TestRolesHaveOnlyInlineGrantsOnNamedActionsAndResources(t *testing.T) {
 	tp := standard(t)
@@ -201,7 +238,7 @@ func TestChiefCannotDecideOrManageAndNobodyCanRunTheWorkflowsTasks(t *testing.T)
 		if tp.managedPolicy("ChiefPolicy").allows(invoke, arn) {
 			chief = append(chief, a.Name)
 		}
-		if host := tp.managedPolicy("HostPolicy").allows(invoke, arn); host && a.Caller == api.System || !host && a.Caller == api.Host {
+		if host := tp.managedPolicy("HostPolicy").allows(invoke, arn); host && a.Caller == api.System && !a.Needs.Has(api.Export) || !host && a.Caller == api.Host {
 			t.Errorf("the host may invoke %s: %t", a.Name, host)
 		}
 		if tp.managedPolicy("AuditorPolicy").allows(invoke, arn) {

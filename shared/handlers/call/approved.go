@@ -37,7 +37,7 @@ func (s *Service) runApproval(ctx context.Context, _ access.Caller, in api.Execu
 	if err == nil && a.Status == api.Approved && a.Unsent() {
 		a, err = s.carryOut(ctx, a)
 	}
-	if err == nil {
+	if err == nil && a.Status != api.PendingApproval {
 		err = s.approvals.Settle(ctx, a)
 	}
 	if api.CodeOf(err) == api.CodeNotFound {
