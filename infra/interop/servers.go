@@ -99,3 +99,15 @@ func AWS(endpoint string) aws.Config {
 		Credentials:  credentials.NewStaticCredentialsProvider(fakeKey, fakeKey, ""),
 	}
 }
+
+// ProviderSecret is the secret of both clients of a Provider: "console", which
+// signs people in, and "machine", which has client credentials.
+const ProviderSecret = "MARKER-client-secret" //nolint:gosec // a test's
+
+// Provider starts oidc-provider on a port, and returns its issuer.
+func Provider(t testing.TB, port, redirectURI string) string {
+	t.Helper()
+	cmd := Node(t, here("provider.mjs"))
+	cmd.Env = append(cmd.Env, "PORT="+port, "REDIRECT_URI="+redirectURI)
+	return Serve(t, cmd, port)
+}

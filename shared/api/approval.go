@@ -82,6 +82,8 @@ type Approval struct {
 	ApproverName string    `json:"approver_name,omitzero"`
 	DecidedAt    time.Time `json:"decided_at,omitzero"`
 	EndedAt      time.Time `json:"ended_at,omitzero"`
+	// Error says why it ended as it did, where the status does not.
+	Error *Error `json:"error,omitzero"`
 	// Note is the approver's.
 	Note string `json:"note,omitzero"`
 	// CanDecide says that it is pending and that the person may decide it.

@@ -16,7 +16,7 @@ func (a Approval) View(p access.Person, baseURL string) api.Approval {
 		ApprovalRef: a.Ref(baseURL), Kind: a.Kind, Status: a.Status, Message: a.Message(),
 		User: a.User, UserName: a.UserName, Connection: a.Connection, ConnectionName: a.ConnectionName, Tool: a.Label,
 		CallID: a.CallID, CreatedAt: a.CreatedAt, Approver: a.Approver, ApproverName: a.ApproverName,
-		DecidedAt: a.DecidedAt, EndedAt: a.EndedAt, Note: a.Note,
+		DecidedAt: a.DecidedAt, EndedAt: a.EndedAt, Note: a.Note, Error: a.Cause,
 		CanDecide: a.Status == api.PendingApproval && p.MayDecide(a.Petition) == nil,
 	}
 }
