@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"cmp"
 	"io/fs"
+	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -17,6 +18,12 @@ import (
 	"github.com/liaison/liaison/shared/api"
 	"github.com/liaison/liaison/shared/leaves/store"
 )
+
+// TestMain keeps injected faults out of the output. Liaison's own log is checked by each test.
+func TestMain(m *testing.M) {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	m.Run()
+}
 
 // Calls to the sample helpdesk.
 var (

@@ -3,11 +3,11 @@ import { registerHooks } from "node:module";
 import { Server } from "node:net";
 
 // Several sample servers bind every interface and have no option to do otherwise.
-const listen = Server.prototype.listen;
-Server.prototype.listen = function (target, ...rest) {
-  const options = typeof target === "object" ? target : { port: Number(target) };
-  const callback = rest.filter((arg) => typeof arg === "function");
-  return listen.call(this, { ...options, host: "127.0.0.1" }, ...callback);
+// Giving listen a host would make it look that up first, and callers that read the port at once would find none.
+const bind = Server.prototype._listen2;
+Server.prototype._listen2 = function (address, port, family, ...rest) {
+  const pipe = family === -1;
+  return pipe ? bind.call(this, address, port, family, ...rest) : bind.call(this, "127.0.0.1", port, 4, ...rest);
 };
 
 // Our scripts sit beside their tests, and the packages are in .tools.

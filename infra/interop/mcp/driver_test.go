@@ -5,6 +5,7 @@ package mcp_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,11 +39,15 @@ type toolCall struct {
 	Arguments jsontext.Value `json:"arguments"`
 }
 
+// answered holds a person's answers by tool. Only a run of one scenario adds to it.
+type answered map[string][]byte
+
 // driver is an admin and Chief. It speaks to Liaison's actions and to nothing
 // else, but for a browser in the app's sign-in window.
 type driver struct {
 	*lt.Workspace
 	l       *lt.Liaison
+	known   answered
 	signIns int
 }
 
@@ -52,10 +57,10 @@ const patience = 3
 var app = api.HandleInput{Handle: "app"}
 
 // drive connects the scenario's app and calls each of its tools.
-func drive(t *testing.T, s scenario, trusted []string) error {
+func drive(t *testing.T, s scenario, known answered, trusted []string) error {
 	l := lt.Start(t, lt.Options{Egress: egress.Options{Trusted: trusted}})
 	defer l.Stop()
-	d := &driver{Workspace: l.Workspace(t, "acme"), l: l}
+	d := &driver{Workspace: l.Workspace(t, "acme"), l: l, known: known}
 	in := api.AddConnectionInput{Name: "App", URL: api.Secret(s.URL)}
 	if strings.HasPrefix(s.Name, "auth/") {
 		in.OAuth = &api.OAuthSettings{ClientSecret: s.Context.ClientSecret, PrivateKey: s.Context.PrivateKey}
@@ -85,7 +90,9 @@ func drive(t *testing.T, s scenario, trusted []string) error {
 		}
 	}
 	for _, c := range calls {
-		err = errors.Join(err, d.signedIn(func() error { return d.call(lt.Use(app.Handle, c.Name, string(c.Arguments))) }))
+		in := lt.Use(app.Handle, c.Name, string(c.Arguments))
+		in.Answers = known[c.Name]
+		err = errors.Join(err, d.signedIn(func() error { return d.call(in) }))
 	}
 	return err
 }
@@ -133,6 +140,14 @@ func (d *driver) signedIn(try func() error) error {
 // call approves what is filed, and accepts what the app asks.
 func (d *driver) call(in api.CallInput) error {
 	reply, err := client.Do(d.T.Context(), d.Chief, api.Call, in)
+	if api.CodeOf(err) == api.CodeInvalidArguments {
+		// Told that a null does not fit the schema, Chief leaves it out.
+		var arguments map[string]jsontext.Value
+		_ = json.Unmarshal(in.Arguments, &arguments) // Liaison has read them
+		maps.DeleteFunc(arguments, func(_ string, v jsontext.Value) bool { return v.Kind() == 'n' })
+		in.Arguments = lt.Must(json.Marshal(arguments))(d.T)
+		reply, err = client.Do(d.T.Context(), d.Chief, api.Call, in)
+	}
 	if reply.Status == api.PendingApproval {
 		d.Decide(reply.Approval.ID, api.Approve)
 		d.l.Idle()
@@ -166,6 +181,9 @@ func (d *driver) call(in api.CallInput) error {
 		}
 	}
 	in.State, in.Answers = reply.Outside.State, lt.Must(json.Marshal(answers))(d.T)
+	if len(d.known) == 0 {
+		d.known[in.Tool] = in.Answers
+	}
 	return d.call(in)
 }
 

@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"net/http/httputil"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,6 +60,7 @@ func TestDeployed(t *testing.T) {
 		{"init creates the first owner and replaces nothing", initCreatesOwner},
 		{"smoke passes", smokePasses},
 		{"smoke names a broken workflow and tidies up", smokeNamesFailure},
+		{"exports are caught up, sealed and verified", exportsAreSealed},
 		{"every function answers its sample", samplesSucceed},
 		{"every request is within its function's role", requestsAreWithinRoles},
 		{"no history, event, table or log holds private text", nothingPrivateLeaks},
@@ -136,7 +139,9 @@ func callUnderEmulator(t *testing.T, r *rig) {
 	emulator := interop.Command(t, "aws-lambda-rie", "--runtime-interface-emulator-address", "127.0.0.1:"+port,
 		"--runtime-api-address", "127.0.0.1:"+interop.FreePort(t), filepath.Join(r.binaries, api.Call.Name))
 	emulator.Env = append(emulator.Env, append(r.environment(api.Call.Name), "AWS_LAMBDA_FUNCTION_NAME=liaison-call")...)
-	w.chief = r.clientOf(chiefKey, interop.Serve(t, emulator, port), w.id)
+	// The emulator has one function, which it calls "function".
+	target := must(url.Parse(interop.Serve(t, emulator, port) + "/2015-03-31/functions/function/invocations"))
+	w.chief = r.clientOf(chiefKey, r.serve(&httputil.ReverseProxy{Rewrite: func(p *httputil.ProxyRequest) { p.Out.URL = target }}).URL, w.id)
 
 	reply := do(t, w.chief, api.Call, use("search_tickets", `{"customer":"Acme"}`))
 	if reply.Status != api.Succeeded || !bytes.Contains(reply.Outside.Result, []byte("Acme")) {
@@ -151,7 +156,7 @@ func callUnderEmulator(t *testing.T, r *rig) {
 func (r *rig) liaison(t *testing.T, args ...string) (string, error) {
 	t.Helper()
 	cmd := interop.Command(t, filepath.Join(r.binaries, "liaison"), args...)
-	cmd.Env = append(cmd.Env, "AWS_ACCESS_KEY_ID="+hostKey, "AWS_ENDPOINT_URL_LAMBDA="+r.lambda.URL)
+	cmd.Env = append(cmd.Env, "AWS_ACCESS_KEY_ID="+hostKey, "AWS_ENDPOINT_URL_LAMBDA="+r.lambda.URL, "AWS_ENDPOINT_URL_S3="+r.moto)
 	out, err := cmd.CombinedOutput()
 	t.Logf("liaison %s\n%s", strings.Join(args, " "), out)
 	return string(out), err

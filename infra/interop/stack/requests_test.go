@@ -57,6 +57,11 @@ func (r *rig) checkAndForward(w http.ResponseWriter, req *http.Request) {
 			return
 		}
 	}
+	if reply := r.exporter.answer(r, action, body); reply != nil {
+		w.Header().Set("Content-Type", "application/x-amz-json-1.0")
+		_, _ = w.Write(reply)
+		return
+	}
 	if service == "dynamodb" {
 		r.oneAtATime.Lock()
 		defer r.oneAtATime.Unlock()
@@ -93,7 +98,7 @@ func (r *rig) inIAMTerms(service string, req *http.Request, body []byte) (action
 	}
 	switch {
 	case in.TableName != "":
-		resources = []string{tableARN(in.TableName)}
+		resources = []string{tableARN(strings.TrimPrefix(in.TableName, tableARN("")))}
 	case in.TaskToken != "":
 		resources = []string{r.output("StateMachine")}
 	case resources == nil:

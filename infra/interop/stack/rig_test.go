@@ -46,6 +46,7 @@ type rig struct {
 	// principals holds each identity's rights, by its access key id.
 	principals map[string]policy
 
+	exporter exporter
 	// oneAtATime makes moto's DynamoDB atomic, as the real one is.
 	oneAtATime sync.Mutex
 	// shortenWaits makes new executions wait two seconds for a decision, not a day.
@@ -194,7 +195,7 @@ func (r *rig) environment(action string) []string {
 // eventually waits for something that happens in the background.
 func eventually(t *testing.T, what string, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !happened(); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(45 * time.Second); !happened(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"bytes"
 	"io"
 	"maps"
 	"slices"
@@ -9,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/liaison/liaison/shared/api"
 	"github.com/liaison/liaison/shared/leaves/egress"
@@ -128,21 +129,22 @@ func (v *visit) apiSettings() (settings api.APISettings, err error) {
 		}
 	}
 	document, err := v.upload("openapi_file")
-	if address := v.field("openapi_url"); address != "" && len(document) > 0 {
-		return settings, api.Errorf(api.CodeInvalid, "Give the OpenAPI document as an address or as a file, not both.")
-	} else if address != "" {
-		document = []byte(address)
+	if typed := v.field("openapi_url") + v.text("openapi_text"); typed != "" {
+		if len(document) > 0 || v.field("openapi_url") != "" && v.field("openapi_text") != "" {
+			return settings, api.Errorf(api.CodeInvalid, "Give the OpenAPI document in one way only: as an address, as a file or pasted.")
+		}
+		document = []byte(typed)
 	}
 	if err != nil || len(document) == 0 {
 		return settings, err
 	}
-	if settings.OpenAPI, err = json.Marshal(string(bytes.TrimPrefix(document, []byte("\ufeff")))); err != nil {
-		return settings, api.Errorf(api.CodeInvalid, "The OpenAPI file is not UTF-8 text. Choose a JSON or YAML file.")
+	if settings.OpenAPI, err = json.Marshal(string(document)); err != nil {
+		return settings, api.Errorf(api.CodeInvalid, "The OpenAPI file is not UTF-8 or UTF-16 text. Choose a JSON or YAML file.")
 	}
 	return settings, nil
 }
 
-// upload is the content of a file field, or nothing if no file was chosen.
+// upload is the text of a file field, or nothing if no file was chosen.
 func (v *visit) upload(name string) ([]byte, error) {
 	if v.r.MultipartForm == nil || len(v.r.MultipartForm.File[name]) == 0 {
 		return nil, nil
@@ -152,7 +154,7 @@ func (v *visit) upload(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	return io.ReadAll(file)
+	return io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 }
 
 // row is one of a form's repeated groups, whose fields are named

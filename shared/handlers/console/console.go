@@ -65,6 +65,11 @@ func New(env action.Env) http.Handler {
 	member("GET /console/connections/{handle}/signed-in", appSignedIn)
 	member("POST /console/connections/{handle}/sign-out", signOutOfApp)
 	member("POST /console/connections/{handle}/oauth", setOAuth)
+	member("POST /console/connections/{handle}/credentials", putCredential)
+	member("POST /console/connections/{handle}/credentials/delete", deleteCredential)
+	member("GET /console/connections/{handle}/api", showAPI)
+	member("POST /console/connections/{handle}/api", updateAPI)
+	member("POST /console/connections/{handle}/rules", setRules)
 
 	member("GET /console/approvals", listApprovals)
 	member("POST /console/approvals", decide)
