@@ -3,7 +3,10 @@
 import copy
 import sys
 
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec, utils
 from moto.kms.models import Key, kms_backends
+from moto.kms.utils import ECDSAPrivateKey
 from moto.stepfunctions import models
 from moto.stepfunctions.parser.models import stepfunctions_parser_backends
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
@@ -25,6 +28,9 @@ def create_key(_name, resource, account, region, **_):
 
 
 Key.create_from_cloudformation_json = staticmethod(create_key)
+
+# Its KMS ignores MessageType=DIGEST, the only kind that Liaison sends, and hashes again.
+ECDSAPrivateKey.sign = lambda self, digest, _: self.private_key.sign(digest, ec.ECDSA(utils.Prehashed(hashes.SHA256())))
 
 # moto's own launcher would overwrite MOTO_PORT, which says where its Step
 # Functions engine sends Lambda tasks.

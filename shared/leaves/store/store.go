@@ -28,8 +28,9 @@ const (
 const Format = 1
 
 // MaxData is the most that one item's Data may hold, which leaves room for its
-// key within DynamoDB's 400 KB. Split stores larger values.
-const MaxData = 384 << 10
+// key within DynamoDB's 400 KB, even in emulators that count it as base64. Split
+// stores larger values.
+const MaxData = 288 << 10
 
 // Errors that callers tell apart. After any other error, a write may or may
 // not have been applied.

@@ -182,7 +182,11 @@ func batchesHaveAnySizeAndLineUp(p partition) {
 	var items []store.Item
 	var keys []store.Key
 	for i := range 130 {
+		// Two tables share keys, but not in those deleted: moto takes that for a repeat.
 		it := p.item(fmt.Sprint(i / 2))
+		if i < 30 {
+			it = p.item(fmt.Sprint("gone", i))
+		}
 		it.Table = []store.Table{store.Main, store.Secrets}[i%2]
 		items, keys = append(items, it), append(keys, it.Key)
 	}
