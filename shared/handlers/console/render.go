@@ -17,6 +17,7 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"asset":     assetURL,
 		"badge":     badgeOf,
+		"deed":      deed,
 		"tile":      tileOf,
 		"when":      when,
 		"reveal":    reveal,

@@ -71,6 +71,17 @@ func badgeOf(word any) badge {
 	return badge{Label: label, Tone: plain}
 }
 
+// deeds names the actions whose own names are for programs.
+var deeds = map[string]string{
+	api.PutWorkspace.Name: "Set up workspace", api.PutMember.Name: "Add or change member", api.PutCredential.Name: "Save credential",
+	api.RedeemSignInLink.Name: "Sign in to console", api.FinishOIDC.Name: "Sign in to console", api.CreateSignInLink.Name: "Create console link",
+	api.StartSignIn.Name: "Start sign-in to app", api.OAuthCallback.Name: "Sign in to app", api.SetOAuth.Name: "Change OAuth settings",
+	api.UpdateAPI.Name: "Change API settings", api.ImportOpenAPI.Name: "Import OpenAPI document", api.PutIdentityProvider.Name: "Set up single sign-on",
+	api.DecideApproval.Name: "Decision", api.GuardChange.Name: "Change to the workspace’s data",
+}
+
+func deed(action string) string { return cmp.Or(deeds[action], badgeOf(action).Label) }
+
 func errorTitle(code api.Code) string {
 	switch code {
 	case api.CodeNotFound:

@@ -1,0 +1,182 @@
+// Throughput compares reads through `liaison serve` with the same reads made
+// straight to an mcp-go echo server. Every guard is on, with default limits and
+// fsync, so the calls are spread over many workspaces. Any call that fails ends the run.
+//
+// To add another gateway, point it at -echo's address and give its own as -gateway.
+package main
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/liaison/liaison/infra/bench/internal/bench"
+	lt "github.com/liaison/liaison/infra/liaisontest"
+	"github.com/liaison/liaison/infra/local"
+	"github.com/liaison/liaison/shared/api"
+	"github.com/liaison/liaison/shared/client"
+	"github.com/liaison/liaison/shared/plumbing/action"
+)
+
+var (
+	echoAddress = flag.String("echo", "127.0.0.1:0", "where the echo server listens")
+	gateway     = flag.String("gateway", "", "the MCP address of another gateway in front of the echo server; $GATEWAY_TOKEN is its bearer token")
+	toolPrefix  = flag.String("prefix", "", "what that gateway puts before a tool's name")
+	asEcho      = flag.Bool("serve-echo", false, "be the echo server, and nothing else")
+)
+
+const (
+	callers, rounds, callsPerRound, slowCalls = 16, 7, 6000, 101
+	connections                               = api.CallsPerWorkspace / api.CallsPerConnection
+	text                                      = "The quick brown fox"
+)
+
+func main() { bench.Main(run) }
+
+// way makes one call to a tool.
+type way struct {
+	name string
+	call func(tool string)
+}
+
+func run(t testing.TB) {
+	if *asEcho {
+		log.Fatal(serveEcho(*echoAddress))
+	}
+	echo := bench.Serve(t, exec.CommandContext(t.Context(), lt.Must(os.Executable())(t), "-serve-echo", "-echo", *echoAddress))
+	dir := t.TempDir()
+	folder := lt.Must(local.Open(dir))(t)
+	keys := folder.Config(action.Env{})
+	if err := folder.Close(); err != nil {
+		t.Fatal(err)
+	}
+	server := exec.CommandContext(t.Context(), bench.Liaison(t), "serve", "--data", dir, "--listen", "127.0.0.1:0", "--trust-origin", echo)
+	liaison := local.Endpoint{URL: bench.Serve(t, server), Host: keys.Host}
+	http.DefaultTransport.(*http.Transport).MaxIdleConnsPerHost = callers
+
+	ways := append([]way{{"direct", overMCP(t, echo, "", "")}}, throughLiaison(t, liaison, echo)...)
+	if *gateway != "" {
+		ways = append(ways, way{"other gateway", overMCP(t, *gateway, os.Getenv("GATEWAY_TOKEN"), *toolPrefix)})
+	}
+	report(ways, func() float64 {
+		_, count := lt.Get(t, http.DefaultClient, echo+"/count")
+		return lt.Must(strconv.ParseFloat(count, 64))(t)
+	})
+	fmt.Printf("liaison serve held %d MiB at most.\n", bench.PeakMiB(server.Process))
+}
+
+func report(ways []way, appRequests func() float64) {
+	var busy, slow, alone []func()
+	requests := make([]float64, len(ways))
+	for i, w := range ways {
+		busy = append(busy, func() {
+			before := appRequests()
+			spread(callsPerRound, func(int) { w.call("echo") })
+			requests[i] += appRequests() - before
+		})
+		slow, alone = append(slow, func() { w.call("slow") }), append(alone, func() { w.call("echo") })
+	}
+	busyMS, slowMS, aloneMS := bench.Race(rounds, busy...), bench.Race(slowCalls, slow...), bench.Race(slowCalls, alone...)
+	table := bench.NewTable(fmt.Sprintf("WAY|CALLS/S AT %d|OF DIRECT|MS ADDED ALONE|MEDIAN WITH A %v APP|APP REQUESTS A CALL", callers, appDelay))
+	for i, w := range ways {
+		table.Row("%s|%.0f|%.2fx|%.2f|%.3fx|%.2f", w.name, 1000*callsPerRound/busyMS[i], busyMS[0]/busyMS[i], aloneMS[i]-aloneMS[0],
+			slowMS[i]/slowMS[0], requests[i]/(rounds*callsPerRound))
+	}
+	table.Print()
+}
+
+// spread shares n pieces of work among the callers.
+func spread(n int, work func(i int)) {
+	var taken atomic.Int64
+	var all sync.WaitGroup
+	for range callers {
+		all.Go(func() {
+			for i := int(taken.Add(1)); i <= n; i = int(taken.Add(1)) {
+				work(i - 1)
+			}
+		})
+	}
+	all.Wait()
+}
+
+// post is the one client of every way but Invoke. The reply must hold want.
+func post(t testing.TB, url string, header http.Header, body, want string) http.Header {
+	r := lt.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body)))(t)
+	r.Header = header
+	reply := lt.Must(http.DefaultTransport.RoundTrip(r))(t)
+	defer reply.Body.Close()
+	if got := lt.Must(io.ReadAll(reply.Body))(t); !bytes.Contains(got, []byte(want)) {
+		t.Fatalf("%s answered: %s", url, got)
+	}
+	return reply.Header
+}
+
+func headers(token string) http.Header {
+	return http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Authorization": {"Bearer " + token}}
+}
+
+const toolsCall = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`
+
+var arguments = `{"text":"` + text + `"}`
+
+func overMCP(t testing.TB, url, token, prefix string) func(string) {
+	header := headers(token)
+	const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`
+	header["Mcp-Session-Id"] = post(t, url, header, initialize, "protocolVersion")["Mcp-Session-Id"]
+	header.Set("Mcp-Protocol-Version", "2025-11-25")
+	post(t, url, header, `{"jsonrpc":"2.0","method":"notifications/initialized"}`, "")
+	var id atomic.Int64
+	return func(tool string) {
+		post(t, url, header, fmt.Sprintf(toolsCall, id.Add(1), prefix+tool, arguments), text)
+	}
+}
+
+// tenant is one workspace.
+type tenant struct {
+	header http.Header
+	invoke *client.Client
+}
+
+// throughLiaison sets up enough workspaces that no limit is reached. They are
+// used a hundred at a time, and each for all of its allowance.
+func throughLiaison(t testing.TB, liaison local.Endpoint, echo string) []way {
+	const ways, atOnce = 3, 100
+	tenants := make([]tenant, (ways*(rounds*callsPerRound+2*slowCalls)/api.CallsPerWorkspace/atOnce+1)*atOnce)
+	stage := lt.Stage{URL: liaison.URL, Host: func(workspace, user string) *client.Client { return liaison.Client(liaison.Host, workspace, user) }}
+	spread(len(tenants), func(i int) {
+		w := stage.Workspace(t, fmt.Sprint("w", i))
+		for c := range connections {
+			w.Connect(fmt.Sprint("app", c), echo, lt.AppKey)
+		}
+		tenants[i] = tenant{headers(string(w.ChiefToken)), w.Direct}
+	})
+	var calls atomic.Int64
+	next := func() (tenant, string) {
+		n := int(calls.Add(1) - 1)
+		return tenants[n/(atOnce*api.CallsPerWorkspace)*atOnce+n%atOnce], "app" + strconv.Itoa(n/atOnce%connections)
+	}
+	return []way{
+		{"Liaison, HTTP", func(tool string) {
+			w, handle := next()
+			post(t, liaison.URL+api.Call.Path, w.header, fmt.Sprintf(`{"type":"use_mcp_tool","turn":"t1","connection":%q,"tool":%q,"arguments":%s}`, handle, tool, arguments), text)
+		}},
+		{"Liaison, /mcp", func(tool string) {
+			w, handle := next()
+			post(t, liaison.URL+api.MCP.Path, w.header, fmt.Sprintf(toolsCall, 1, "use_mcp_tool", fmt.Sprintf(`{"connection":%q,"tool":%q,"arguments":%s}`, handle, tool, arguments)), text)
+		}},
+		{"Liaison, Invoke by the AWS SDK", func(tool string) {
+			w, handle := next()
+			lt.Do(t, w.invoke, api.Call, lt.Use(handle, tool, arguments))
+		}},
+	}
+}
