@@ -12,6 +12,7 @@ import (
 	"io"
 	"log"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"strconv"
@@ -22,16 +23,16 @@ import (
 
 	"github.com/liaison/liaison/infra/bench/internal/bench"
 	lt "github.com/liaison/liaison/infra/liaisontest"
-	"github.com/liaison/liaison/infra/local"
 	"github.com/liaison/liaison/shared/api"
 	"github.com/liaison/liaison/shared/client"
-	"github.com/liaison/liaison/shared/plumbing/action"
+	"github.com/liaison/liaison/shared/leaves/store/embedded"
 )
 
 var (
 	echoAddress = flag.String("echo", "127.0.0.1:0", "where the echo server listens")
 	gateway     = flag.String("gateway", "", "the MCP address of another gateway in front of the echo server; $GATEWAY_TOKEN is its bearer token")
 	toolPrefix  = flag.String("prefix", "", "what that gateway puts before a tool's name")
+	asProxy     = flag.String("serve-proxy", "", "be a bare proxy to this address, with its log in the folder that follows")
 	asEcho      = flag.Bool("serve-echo", false, "be the echo server, and nothing else")
 )
 
@@ -51,20 +52,22 @@ type way struct {
 
 func run(t testing.TB) {
 	if *asEcho {
-		log.Fatal(serveEcho(*echoAddress))
+		log.Fatal(serve(*echoAddress, echoApp()))
 	}
-	echo := bench.Serve(t, exec.CommandContext(t.Context(), lt.Must(os.Executable())(t), "-serve-echo", "-echo", *echoAddress))
-	dir := t.TempDir()
-	folder := lt.Must(local.Open(dir))(t)
-	keys := folder.Config(action.Env{})
-	if err := folder.Close(); err != nil {
-		t.Fatal(err)
-	}
-	server := exec.CommandContext(t.Context(), bench.Liaison(t), "serve", "--data", dir, "--listen", "127.0.0.1:0", "--trust-origin", echo)
-	liaison := local.Endpoint{URL: bench.Serve(t, server), Host: keys.Host}
 	http.DefaultTransport.(*http.Transport).MaxIdleConnsPerHost = callers
+	if *asProxy != "" {
+		log.Fatal(serve("127.0.0.1:0", bareProxy(lt.Must(url.Parse(*asProxy))(t), lt.Must(embedded.Open(flag.Arg(0)))(t))))
+	}
+	self := lt.Must(os.Executable())(t)
+	echo := bench.Serve(t, exec.CommandContext(t.Context(), self, "-serve-echo", "-echo", *echoAddress))
+	proxy := bench.Serve(t, exec.CommandContext(t.Context(), self, "-serve-proxy", echo, t.TempDir()))
+	liaison, process := bench.Start(t, echo)
 
-	ways := append([]way{{"direct", overMCP(t, echo, "", "")}}, throughLiaison(t, liaison, echo)...)
+	ways := append([]way{
+		{"direct", overMCP(t, echo, "", "")},
+		{"a proxy that does nothing", overMCP(t, proxy, "", "")},
+		{"the same, with two durable writes", overMCP(t, proxy+"/logged", "", "")},
+	}, throughLiaison(t, liaison, echo)...)
 	if *gateway != "" {
 		ways = append(ways, way{"other gateway", overMCP(t, *gateway, os.Getenv("GATEWAY_TOKEN"), *toolPrefix)})
 	}
@@ -72,7 +75,7 @@ func run(t testing.TB) {
 		_, count := lt.Get(t, http.DefaultClient, echo+"/count")
 		return lt.Must(strconv.ParseFloat(count, 64))(t)
 	})
-	fmt.Printf("liaison serve held %d MiB at most.\n", bench.PeakMiB(server.Process))
+	fmt.Printf("liaison serve held %d MiB at most.\n", bench.PeakMiB(process))
 }
 
 func report(ways []way, appRequests func() float64) {
@@ -110,13 +113,13 @@ func spread(n int, work func(i int)) {
 }
 
 // post is the one client of every way but Invoke. The reply must hold want.
-func post(t testing.TB, url string, header http.Header, body, want string) http.Header {
-	r := lt.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body)))(t)
+func post(t testing.TB, address string, header http.Header, body, want string) http.Header {
+	r := lt.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, address, strings.NewReader(body)))(t)
 	r.Header = header
 	reply := lt.Must(http.DefaultTransport.RoundTrip(r))(t)
 	defer reply.Body.Close()
 	if got := lt.Must(io.ReadAll(reply.Body))(t); !bytes.Contains(got, []byte(want)) {
-		t.Fatalf("%s answered: %s", url, got)
+		t.Fatalf("%s answered: %s", address, got)
 	}
 	return reply.Header
 }
@@ -129,15 +132,15 @@ const toolsCall = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"nam
 
 var arguments = `{"text":"` + text + `"}`
 
-func overMCP(t testing.TB, url, token, prefix string) func(string) {
+func overMCP(t testing.TB, address, token, prefix string) func(string) {
 	header := headers(token)
-	const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`
-	header["Mcp-Session-Id"] = post(t, url, header, initialize, "protocolVersion")["Mcp-Session-Id"]
-	header.Set("Mcp-Protocol-Version", "2025-11-25")
-	post(t, url, header, `{"jsonrpc":"2.0","method":"notifications/initialized"}`, "")
+	const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"` + revision + `","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`
+	header["Mcp-Session-Id"] = post(t, address, header, initialize, "protocolVersion")["Mcp-Session-Id"]
+	header.Set("Mcp-Protocol-Version", revision)
+	post(t, address, header, `{"jsonrpc":"2.0","method":"notifications/initialized"}`, "")
 	var id atomic.Int64
 	return func(tool string) {
-		post(t, url, header, fmt.Sprintf(toolsCall, id.Add(1), prefix+tool, arguments), text)
+		post(t, address, header, fmt.Sprintf(toolsCall, id.Add(1), prefix+tool, arguments), text)
 	}
 }
 
@@ -149,12 +152,11 @@ type tenant struct {
 
 // throughLiaison sets up enough workspaces that no limit is reached. They are
 // used a hundred at a time, and each for all of its allowance.
-func throughLiaison(t testing.TB, liaison local.Endpoint, echo string) []way {
+func throughLiaison(t testing.TB, liaison lt.Stage, echo string) []way {
 	const ways, atOnce = 3, 100
 	tenants := make([]tenant, (ways*(rounds*callsPerRound+2*slowCalls)/api.CallsPerWorkspace/atOnce+1)*atOnce)
-	stage := lt.Stage{URL: liaison.URL, Host: func(workspace, user string) *client.Client { return liaison.Client(liaison.Host, workspace, user) }}
 	spread(len(tenants), func(i int) {
-		w := stage.Workspace(t, fmt.Sprint("w", i))
+		w := liaison.Workspace(t, fmt.Sprint("w", i))
 		for c := range connections {
 			w.Connect(fmt.Sprint("app", c), echo, lt.AppKey)
 		}

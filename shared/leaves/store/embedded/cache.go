@@ -35,7 +35,11 @@ type entry struct {
 	commit *commit
 }
 
+// shard keeps an audit partition together, so that one lock covers its ceiling.
 func (s *Store) shard(key []byte) *shard {
+	if key[0] == auditTable {
+		key = partitionOf(key)
+	}
 	return &s.shards[maphash.Bytes(s.seed, key)%shardCount]
 }
 
@@ -69,8 +73,7 @@ func (s *Store) change(key []byte, edit func(old []byte) ([]byte, error)) error 
 	if err == nil {
 		var value []byte
 		if value, err = edit(e.value); err == nil {
-			e = entry{value, s.log.add(key, value)}
-			sh.set(key, e)
+			e = s.write(sh, key, value)
 		}
 	}
 	sh.mu.Unlock()
@@ -85,9 +88,7 @@ func (s *Store) overwrite(key, value []byte) entry {
 	sh := s.shard(key)
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
-	e := entry{value, s.log.add(key, value)}
-	sh.set(key, e)
-	return e
+	return s.write(sh, key, value)
 }
 
 // settle waits for e, then forgets it unless it is worth keeping.
@@ -105,10 +106,56 @@ func (s *Store) settle(key []byte, e entry) error {
 }
 
 func (sh *shard) latest(db *pebble.DB, key []byte) (e entry, cached bool, err error) {
-	if e, cached = sh.entries[string(key)]; !cached {
-		e.value, err = read(db, key)
+	if e, cached = sh.entries[string(key)]; cached {
+		return e, true, nil
 	}
-	return e, cached, err
+	if key[0] == auditTable {
+		if top, err := sh.ceiling(db, key); err != nil || bytes.Compare(key, top) > 0 {
+			return e, false, err
+		}
+	}
+	e.value, err = read(db, key)
+	return e, false, err
+}
+
+// ceiling is a key that none in key's partition exceeds. Audit rows are put only
+// if absent and nearly always come last, so it spares each a search of the disk.
+// It is kept as the entry of the partition itself, which is no item's key.
+func (sh *shard) ceiling(db *pebble.DB, key []byte) ([]byte, error) {
+	partition := partitionOf(key)
+	if e, ok := sh.entries[string(partition)]; ok {
+		return e.value, nil
+	}
+	rows, err := db.NewIter(&pebble.IterOptions{LowerBound: partition, UpperBound: append(bytes.Clone(partition), 0xff)})
+	if err != nil {
+		return nil, err
+	}
+	var top []byte
+	if rows.Last() {
+		top = bytes.Clone(rows.Key())
+	}
+	if err = rows.Close(); err == nil {
+		sh.set(partition, entry{value: top})
+	}
+	return top, err
+}
+
+// write queues a value, or a delete if it is nil.
+func (s *Store) write(sh *shard, key, value []byte) entry {
+	e := entry{value, s.log.add(key, value)}
+	if key[0] == auditTable {
+		// The commit pins the ceiling until Pebble has this key. If the old one
+		// cannot be read, the new one is above everything.
+		top, err := sh.ceiling(s.db, key)
+		if err != nil {
+			top = []byte{0xff}
+		} else if bytes.Compare(key, top) > 0 {
+			top = key
+		}
+		sh.set(partitionOf(key), entry{top, e.commit})
+	}
+	sh.set(key, e)
+	return e
 }
 
 func (sh *shard) set(key []byte, e entry) {

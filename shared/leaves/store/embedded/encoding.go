@@ -31,6 +31,9 @@ func encodeKey(k store.Key) []byte {
 	return append(append(key, 0), k.SK...)
 }
 
+// partitionOf is the start of a key, up to its SK.
+func partitionOf(key []byte) []byte { return key[:bytes.IndexByte(key, 0)+1] }
+
 func decodeKey(table store.Table, key []byte) store.Key {
 	shifted, sk, _ := bytes.Cut(key[1:], []byte{0})
 	pk := make([]byte, len(shifted))

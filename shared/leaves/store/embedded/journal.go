@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -74,6 +75,7 @@ func (j *journal) run() {
 	defer close(j.stopped)
 	var failed error // a later write may rest on one that failed
 	for range j.work {
+		j.gather()
 		j.mu.Lock()
 		c := j.filling
 		j.filling = nil
@@ -86,6 +88,22 @@ func (j *journal) run() {
 		c.batch.Close()
 		c.batch, c.err = nil, failed
 		close(c.done)
+	}
+}
+
+// gather lets the goroutines that are ready to run add their writes first. A sync
+// costs as much as a whole call, and on an idle machine this waits for nothing.
+func (j *journal) gather() {
+	const most = 4
+	for size, turn := uint32(0), 0; turn < most; turn++ {
+		runtime.Gosched()
+		j.mu.Lock()
+		before := size
+		size = j.filling.batch.Count()
+		j.mu.Unlock()
+		if size == before {
+			return
+		}
 	}
 }
 

@@ -70,10 +70,11 @@ func open(dir string, disk vfs.FS) (*Store, error) {
 		FS: disk, Lock: lock, Logger: logger{},
 		// Named, so that a newer Pebble does not upgrade the folder unasked.
 		FormatMajorVersion: pebble.FormatTableFormatV6,
-		CacheSize:          16 << 20,
-		MemTableSize:       8 << 20,
+		// Memtables are counted against the cache.
+		CacheSize:    32 << 20,
+		MemTableSize: 8 << 20,
 	}
-	// Each audit row is put only if absent, which is a look-up that misses.
+	// A call looks for several rows that seldom exist.
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	db, err := pebble.Open(dir, options)
 	if err != nil {
