@@ -64,8 +64,8 @@ func run(ctx context.Context, rounds int) error {
 
 func firstReply(ctx context.Context, binary string) (time.Duration, error) {
 	env := []string{"AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=bench", "AWS_SECRET_ACCESS_KEY=bench", wiring.BaseURL + "=https://liaison.example.com"}
-	for _, name := range wiring.Resources {
-		env = append(env, name+"=unused")
+	for _, name := range slices.Concat(wiring.Resources, []string{wiring.AuditTableARN, wiring.Exports, wiring.ExportDays}) {
+		env = append(env, name+"=1")
 	}
 	began := time.Now()
 	e, err := lambdatest.Start(binary, env, time.Minute, io.Discard)

@@ -144,7 +144,7 @@ func word(value any) string {
 	switch value := value.(type) {
 	case nil:
 		return "null"
-	case bool, json.Number:
+	case bool, float64, json.Number:
 		return fmt.Sprint(value)
 	case string:
 		if bare(value) {

@@ -8,10 +8,10 @@ package schema
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
@@ -27,6 +27,7 @@ const (
 	// to a million digits.
 	maxNumberBytes   = 64
 	maxExponentBytes = len("e+308")
+	floatDigits      = 15
 
 	location = "liaison:///tool"
 )
@@ -38,7 +39,7 @@ type Schema struct {
 
 // Compile never fails and never fetches: a schema that is malformed, oversize
 // or refers to another document accepts everything.
-func Compile(raw json.RawMessage) *Schema {
+func Compile(raw []byte) *Schema {
 	if len(raw) > maxSchemaBytes {
 		return &Schema{}
 	}
@@ -65,12 +66,12 @@ func (s *Schema) Enforced() bool { return s.root != nil }
 // Check says what is wrong with args, in words from which a model can repair
 // the call. The message is short, and holds no value from args and no prose
 // from the schema. Empty args count as an empty object.
-func (s *Schema) Check(args json.RawMessage) error {
+func (s *Schema) Check(args []byte) error {
 	if s.root == nil {
 		return nil
 	}
 	if len(args) == 0 {
-		args = json.RawMessage("{}")
+		args = []byte("{}")
 	}
 	value, ok := decode(args, len(args))
 	if !ok || !affordable(s.root, value) {
@@ -84,18 +85,19 @@ func (s *Schema) Check(args json.RawMessage) error {
 
 // decode parses raw, unless its shape alone would make the library slow.
 func decode(raw []byte, maxObjects int) (any, bool) {
-	dec := jsontext.NewDecoder(bytes.NewBuffer(raw))
+	dec, floats := jsontext.NewDecoder(bytes.NewBuffer(raw)), true
 	for objects := 0; objects <= maxObjects && dec.StackDepth() <= maxDepth; {
 		if dec.PeekKind() == '0' {
-			if number, err := dec.ReadValue(); err != nil || huge(number) {
+			number, err := dec.ReadValue()
+			if err != nil || huge(number) {
 				break
 			}
+			floats = floats && len(number) <= floatDigits && !bytes.ContainsAny(number, "eE")
 			continue
 		}
 		token, err := dec.ReadToken()
 		if errors.Is(err, io.EOF) {
-			value, err := jsonschema.UnmarshalJSON(bytes.NewReader(raw))
-			return value, err == nil
+			return parse(raw, floats)
 		}
 		if err != nil {
 			break
@@ -105,6 +107,16 @@ func decode(raw []byte, maxObjects int) (any, bool) {
 		}
 	}
 	return nil, false
+}
+
+// parse takes half the time and memory where float64 holds every number.
+func parse(raw []byte, floats bool) (value any, ok bool) {
+	if floats {
+		err := json.Unmarshal(raw, &value)
+		return value, err == nil
+	}
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(raw))
+	return value, err == nil
 }
 
 func huge(number []byte) bool {
