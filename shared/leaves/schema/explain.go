@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -144,7 +145,9 @@ func word(value any) string {
 	switch value := value.(type) {
 	case nil:
 		return "null"
-	case bool, float64, json.Number:
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	case bool, json.Number:
 		return fmt.Sprint(value)
 	case string:
 		if bare(value) {
