@@ -87,7 +87,7 @@ func TestMarkupStaysTextAndNoPageHoldsASecret(t *testing.T) {
 func TestPagesCannotBeFramedOrPostedToFromElsewhere(t *testing.T) {
 	l, w, _ := startWithHelpdesk(t)
 	v, id := visit(t, l, w.Person), w.File(closeT1)
-	reply := lt.Must(v.browser.Do(lt.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, v.console, nil))(t)))(t)
+	reply := lt.Must(v.browser.Do(lt.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, v.console, nil))(t)))(t) //nolint:bodyclose // on the next line
 	defer reply.Body.Close()
 	policy := reply.Header.Get("Content-Security-Policy")
 	holds(t, policy, "default-src 'none'", "frame-ancestors 'none'")

@@ -151,7 +151,7 @@ func (x trial) broken(a attempt, event []byte, first string, reads int) string {
 			return "an approval is stuck as " + string(status)
 		case decided && status != api.Unknown && (status == api.Succeeded) != (sent == 1):
 			return fmt.Sprintf("the approval is %s, and was sent %d times", status, sent)
-		case status != api.PendingApproval && !strings.Contains("succeeded unknown not_sent", string(status)) && strings.Contains(secrets, approval.ID):
+		case (status == api.Cancelled || status == api.Expired) && strings.Contains(secrets, approval.ID):
 			return "the arguments outlive their approval"
 		}
 	}

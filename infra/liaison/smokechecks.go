@@ -96,7 +96,7 @@ func (t *smokeTest) authenticate(ctx context.Context) error {
 
 // fetch returns the body of an answer that must be a 200.
 func fetch(c *http.Client, req *http.Request) (string, error) {
-	res, err := c.Do(req)
+	res, err := c.Do(req) //nolint:gosec // the address is the deployment's own
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return "", failed.Err // the address of a sign-in link is a credential
 	}

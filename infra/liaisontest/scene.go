@@ -52,7 +52,7 @@ func provider(t testing.TB, issuer string) http.Handler {
 	mux.Handle("/", discovery)
 	mux.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
 		claims := fmt.Sprintf(`{"iss":%q,"aud":"liaison","sub":"1","exp":%d,"nonce":%q,"email":"ana@acme.example","email_verified":true}`,
-			issuer, time.Now().AddDate(10, 0, 0).Unix(), r.FormValue("code")) //nolint:gosec // only Liaison posts here
+			issuer, time.Now().AddDate(10, 0, 0).Unix(), r.FormValue("code"))
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = fmt.Fprintf(w, `{"access_token":"a","token_type":"Bearer","id_token":%q}`, oidctest.SignIDToken(key, "k", oidc.ES256, claims)) //nolint:gosec // it is JSON
 	})

@@ -159,13 +159,13 @@ func (p *Person) Call(in api.CallInput, want api.Status) api.CallReply {
 }
 
 // Refused has Chief make a call, which must be refused with the given code.
-func (p *Person) Refused(in api.CallInput, want api.Code) *api.Error {
+func (p *Person) Refused(in api.CallInput, want api.Code) api.Error {
 	p.T.Helper()
 	refusal := p.Call(in, api.Refused).Error
 	if refusal.Code != want {
 		p.T.Fatalf("%s%s %s: refused with %s, want %s: %s", in.Tool, in.Method, in.Path, refusal.Code, want, refusal.Message)
 	}
-	return refusal
+	return *refusal
 }
 
 // File has Chief ask for a write, and returns the id of its approval.
@@ -234,7 +234,7 @@ func Get(t testing.TB, c *http.Client, url string) (int, string) {
 // Send makes a request, and returns the reply's status and body.
 func Send(t testing.TB, c *http.Client, r *http.Request) (int, string) {
 	t.Helper()
-	reply, err := c.Do(r)
+	reply, err := c.Do(r) //nolint:gosec // tests name their own servers
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,7 +27,7 @@ const (
 	CodeNeedsSignIn      Code = "needs_sign_in"
 	CodeDisconnected     Code = "disconnected"
 	CodeAddressRefused   Code = "address_refused"
-	CodeCredential       Code = "credential_refused"
+	CodeCredential       Code = "credential_refused" //nolint:gosec // a code, and no credential
 	CodeUnreachable      Code = "app_unreachable"
 	CodeTimeout          Code = "app_timeout"
 	CodeAppError         Code = "app_error"

@@ -31,7 +31,7 @@ func (m *table) Scan(context.Context, store.Table) iter.Seq2[store.Item, error] 
 	began := time.Now().Truncate(24 * time.Hour)
 	return func(yield func(store.Item, error) bool) {
 		for i := range m.rows {
-			id := fmt.Sprintf("%016x", uint64(i)*0x9e3779b97f4a7c15) //nolint:gosec // it only scatters
+			id := fmt.Sprintf("%016x", uint64(i)*0x9e3779b97f4a7c15)
 			for _, it := range audit.Items(api.AuditRow{
 				ID: id, At: began.Add(time.Duration(i) * time.Millisecond), Workspace: "acme", Action: "call", User: fmt.Sprint("user", i%97), Connection: "helpdesk",
 				Tool: "search_tickets", Access: api.ReadOnly, Status: api.Succeeded, DurationMS: int64(i % 900), Turn: id[:8], CallID: id[4:],

@@ -41,7 +41,7 @@ func run(t testing.TB) {
 			replies <- reply
 			r := lt.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body)))(t)
 			r.Header = http.Header{"Authorization": {"Bearer " + string(w.ChiefToken)}, "Mcp-Protocol-Version": {mcptest.Newest}}
-			answer := lt.Must(http.DefaultClient.Do(r))(t)
+			answer := lt.Must(http.DefaultClient.Do(r))(t) //nolint:bodyclose // on the next line
 			defer answer.Body.Close()
 			if n := lt.Must(io.Copy(io.Discard, answer.Body))(t); answer.StatusCode != http.StatusOK || n < int64(len(reply)) {
 				t.Fatalf("%s answered %s", url, answer.Status)

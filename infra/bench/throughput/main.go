@@ -116,7 +116,7 @@ func spread(n int, work func(i int)) {
 func post(t testing.TB, address string, header http.Header, body, want string) http.Header {
 	r := lt.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, address, strings.NewReader(body)))(t)
 	r.Header = header
-	reply := lt.Must(http.DefaultTransport.RoundTrip(r))(t)
+	reply := lt.Must(http.DefaultTransport.RoundTrip(r))(t) //nolint:bodyclose // on the next line
 	defer reply.Body.Close()
 	if got := lt.Must(io.ReadAll(reply.Body))(t); !bytes.Contains(got, []byte(want)) {
 		t.Fatalf("%s answered: %s", address, got)

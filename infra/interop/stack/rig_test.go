@@ -170,7 +170,7 @@ func (r *rig) cloudFormation(form url.Values) []byte {
 func (r *rig) post(path string, header http.Header, body string) []byte {
 	req := must(http.NewRequestWithContext(r.t.Context(), http.MethodPost, r.moto+path, strings.NewReader(body)))
 	req.Header = header
-	res := must(http.DefaultClient.Do(req))
+	res := must(http.DefaultClient.Do(req)) //nolint:bodyclose // on the next line
 	defer res.Body.Close()
 	reply := must(io.ReadAll(res.Body))
 	if res.StatusCode >= http.StatusBadRequest {

@@ -103,7 +103,7 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 			answer.Set("error", "access_denied")
 		}
 		back.RawQuery = answer.Encode()
-		http.Redirect(w, r, back.String(), http.StatusSeeOther)
+		http.Redirect(w, r, back.String(), http.StatusSeeOther) //nolint:gosec // the address was checked against the registration
 	}
 }
 

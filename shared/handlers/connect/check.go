@@ -38,7 +38,7 @@ func (s *Service) check(ctx context.Context, job due.Job) (again time.Time, err 
 		return time.Time{}, err
 	}
 	if err != nil || w.Active() != nil || c.Status == api.Disconnected || c.List == "" {
-		return tomorrow, nil
+		return tomorrow, nil //nolint:nilerr // there is nothing to check today
 	}
 
 	// The check has a session of its own, unless only a person's sign-in will do.

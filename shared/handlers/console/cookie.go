@@ -27,7 +27,7 @@ var (
 )
 
 func (v *visit) setCookie(c cookie, value string, lifetime time.Duration) {
-	http.SetCookie(v.w, &http.Cookie{
+	http.SetCookie(v.w, &http.Cookie{ //nolint:gosec // it is Secure wherever the address is https
 		Name: api.SessionCookie(v.env.BaseURL) + c.suffix, Value: value, Path: "/", MaxAge: int(lifetime.Seconds()),
 		HttpOnly: true, Secure: strings.HasPrefix(v.env.BaseURL, "https://"),
 		// Strict would be dropped on the way back from an app or a provider.

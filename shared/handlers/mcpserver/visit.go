@@ -56,7 +56,7 @@ func (v *visit) WriteHeader(status int) {
 
 func (v *visit) Write(body []byte) (int, error) {
 	if v.WriteHeader(http.StatusOK); v.refusal != nil {
-		return len(body), nil
+		return len(body), nil //nolint:nilerr // the refusal has been sent in its place
 	}
 	return v.ResponseWriter.Write(body)
 }

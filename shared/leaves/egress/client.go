@@ -154,7 +154,7 @@ func (b *cappedBody) Read(p []byte) (int, error) {
 	if b.read <= b.limit {
 		n, err := b.ReadCloser.Read(p[:min(int64(len(p)), b.limit-b.read+1)])
 		if b.read += int64(n); b.read <= b.limit {
-			if err != nil && err != io.EOF {
+			if err != nil && err != io.EOF { //nolint:errorlint // a reader ends with io.EOF itself
 				err = failure(err, b.req, true)
 			}
 			return n, err

@@ -75,10 +75,12 @@ func TestAWriteIsSentOnceAndMayHaveRunWhateverGoesWrong(t *testing.T) {
 		handler mcptest.Handler
 		want    string
 	}{
-		"dropped":       {(*mcptest.Exchange).Drop, "broke off"},
-		"502":           {func(x *mcptest.Exchange) { x.WriteHeader(502) }, "HTTP 502"},
-		"202":           {func(x *mcptest.Exchange) { x.WriteHeader(202) }, "without an answer"},
-		"redirect":      {func(x *mcptest.Exchange) { http.Redirect(x.ResponseWriter, x.HTTP, "/mcp/", 307) }, "redirect"},
+		"dropped": {(*mcptest.Exchange).Drop, "broke off"},
+		"502":     {func(x *mcptest.Exchange) { x.WriteHeader(http.StatusBadGateway) }, "HTTP 502"},
+		"202":     {func(x *mcptest.Exchange) { x.WriteHeader(http.StatusAccepted) }, "without an answer"},
+		"redirect": {func(x *mcptest.Exchange) {
+			http.Redirect(x.ResponseWriter, x.HTTP, "/mcp/", http.StatusTemporaryRedirect)
+		}, "redirect"},
 		"wrong id":      {func(x *mcptest.Exchange) { x.Send(200, "application/json", `{"id":0,"result":{}}`) }, "different request"},
 		"wrong id, SSE": {func(x *mcptest.Exchange) { x.Event(`data: {"id":0,"result":{}}`) }, "different request"},
 		"not an object": {func(x *mcptest.Exchange) { x.Result(`"done"`) }, "not in a form"},

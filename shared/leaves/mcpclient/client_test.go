@@ -98,9 +98,9 @@ func TestEveryRevisionIsFoundAndThenCostsOneRequestFromANewProcess(t *testing.T)
 func TestAnOlderServerIsFoundHoweverItRejectsTheProbe(t *testing.T) {
 	for name, reject := range map[string]mcptest.Handler{
 		"404":           func(x *mcptest.Exchange) { x.Send(404, "text/html", "<h1>no</h1>") },
-		"403":           func(x *mcptest.Exchange) { x.WriteHeader(403) },
+		"403":           func(x *mcptest.Exchange) { x.WriteHeader(http.StatusForbidden) },
 		"500":           func(x *mcptest.Exchange) { x.Send(500, "text/plain", "panic") },
-		"202":           func(x *mcptest.Exchange) { x.WriteHeader(202) },
+		"202":           func(x *mcptest.Exchange) { x.WriteHeader(http.StatusAccepted) },
 		"no method":     func(x *mcptest.Exchange) { x.Send(200, "application/json", `{"error":{"code":-32601,"message":""}}`) },
 		"empty result":  func(x *mcptest.Exchange) { x.Result(`{}`) },
 		"older only":    func(x *mcptest.Exchange) { x.Result(`{"supportedVersions":["2025-11-25"]}`) },

@@ -72,7 +72,7 @@ func (c *Client) dialStreamable(w *wire, client *http.Client, listen bool) *Erro
 	}
 	if listen {
 		// An hour's backoff is no second attempt.
-		options = append(options, transport.WithContinuousListening(), transport.WithContinuousListeningBackoff(time.Hour, time.Hour))
+		options = append(options, transport.WithContinuousListening(), transport.WithContinuousListeningBackoff(time.Hour, time.Hour)) //nolint:staticcheck // older revisions have that stream
 	}
 	t, err := transport.NewStreamableHTTP(c.address(), options...)
 	if err != nil {

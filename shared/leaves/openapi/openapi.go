@@ -122,7 +122,7 @@ func (r *reader) readPath(ctx context.Context, p member, m mount) error {
 	}
 	if err != nil {
 		r.skip(p.name, "This path was left out: "+err.Error()+".")
-		return nil
+		return nil //nolint:nilerr // it is named among the skipped
 	}
 	for _, op := range members(item.raw) {
 		if err := ctx.Err(); err != nil {

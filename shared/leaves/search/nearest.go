@@ -43,7 +43,7 @@ func pairs(name string) []uint64 {
 	for word := range words(name[:min(len(name), maxNameBytes)]) {
 		last := ' '
 		for _, r := range strings.ToLower(word) + " " {
-			out = append(out, uint64(last)<<32|uint64(r))
+			out = append(out, uint64(last)<<32|uint64(r)) //nolint:gosec // a rune from a string is not negative
 			last = r
 		}
 	}

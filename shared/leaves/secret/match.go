@@ -127,14 +127,14 @@ func unescape(text []byte, r reading) (reading, bool) {
 		char = ' '
 	case '%':
 		char, end = hexDigits(text, end, 2)
-		return reading{char: [utf8.UTFMax]byte{byte(char)}, size: 1, depth: r.depth + 1, end: end}, char >= 0
+		return reading{char: [utf8.UTFMax]byte{byte(char)}, size: 1, depth: r.depth + 1, end: end}, char >= 0 //nolint:gosec // one escaped byte
 	case '\\':
 		char, end = jsonEscape(text, end)
 	case '&':
 		char, end = entity(text, end)
 	}
 	out := reading{depth: r.depth + 1, end: end}
-	out.size = uint8(utf8.EncodeRune(out.char[:], char))
+	out.size = uint8(utf8.EncodeRune(out.char[:], char)) //nolint:gosec // 4 at most
 	return out, char >= 0
 }
 

@@ -42,7 +42,7 @@ func (h *Handler) Invoke(ctx context.Context, data []byte) ([]byte, error) {
 	default:
 		out, err = h.invokeDirect(ctx, p)
 	}
-	return h.encode(ctx, out, err).body, nil
+	return h.encode(ctx, out, err).body, nil //nolint:nilerr // the error is in the reply
 }
 
 func (p *payload) decode(data []byte) error {

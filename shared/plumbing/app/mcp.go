@@ -128,9 +128,10 @@ func explain(failure *mcpclient.Error) *api.Error {
 		return failure.Network.API()
 	}
 	e := &api.Error{Code: api.CodeAppError, Message: failure.Error()}
-	if failure.Problem == mcpclient.TooLarge || failure.Problem == mcpclient.ListTooLarge {
+	switch failure.Problem {
+	case mcpclient.TooLarge, mcpclient.ListTooLarge:
 		e.Code = api.CodeTooLarge
-	} else if failure.Problem == mcpclient.TooManyTools {
+	case mcpclient.TooManyTools:
 		e.Code = api.CodeLimitReached
 	}
 	e.RetryAfterS = retryAfter(failure.Header)

@@ -122,7 +122,8 @@ func (d *Digest) sign(ctx context.Context, b archive.Bucket, signer vault.Signer
 	if err != nil {
 		return err
 	}
-	d.text = append(text, '\n')
+	text = append(text, '\n')
+	d.text = text
 	sum := sha256.Sum256(d.text)
 	signature, err := signer.Sign(ctx, sum[:])
 	if err != nil {

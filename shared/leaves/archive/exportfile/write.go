@@ -95,7 +95,8 @@ func (w *Writer) Add(ctx context.Context, pk, sk string, oldImage, newImage []by
 			line = append(append(line, `,"OldImage":`...), oldImage...)
 		}
 	}
-	w.line = append(line, '}', '\n')
+	line = append(line, '}', '\n')
+	w.line = line
 	if _, err := w.zip.Write(w.line); err != nil {
 		return err
 	}

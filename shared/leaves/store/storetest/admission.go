@@ -39,8 +39,8 @@ func (p partition) uses(a store.Admission, want ...int) {
 
 func aRefusalUsesUpNoQuota(p partition) {
 	// The apps' names are those of an attribute and of a document path.
-	ask := func(second time.Duration, app string) store.Admission {
-		return p.admission(second*time.Second, app, 3, 2)
+	ask := func(second int, app string) store.Admission {
+		return p.admission(time.Duration(second)*time.Second, app, 3, 2)
 	}
 	p.uses(ask(0, "rev"), 0, 0)
 	p.judges(ask(0, "a.b[0]"), admitted)
