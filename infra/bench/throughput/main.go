@@ -2,7 +2,7 @@
 // straight to an mcp-go echo server. Every guard is on, with default limits and
 // fsync, so the calls are spread over many workspaces. Any call that fails ends the run.
 //
-// To add another gateway, point it at -echo's address and give its own as -gateway.
+// To add another gateway, see docs/performance.md.
 package main
 
 import (
@@ -29,11 +29,11 @@ import (
 )
 
 var (
-	echoAddress = flag.String("echo", "127.0.0.1:0", "where the echo server listens")
-	gateway     = flag.String("gateway", "", "the MCP address of another gateway in front of the echo server; $GATEWAY_TOKEN is its bearer token")
-	toolPrefix  = flag.String("prefix", "", "what that gateway puts before a tool's name")
-	asProxy     = flag.String("serve-proxy", "", "be a bare proxy to this address, with its log in the folder that follows")
-	asEcho      = flag.Bool("serve-echo", false, "be the echo server, and nothing else")
+	echoURL    = flag.String("echo", "", "the address of an echo server that is already running")
+	gateway    = flag.String("gateway", "", "the MCP address of another gateway in front of the echo server; $GATEWAY_TOKEN is its bearer token")
+	toolPrefix = flag.String("prefix", "", "what that gateway puts before a tool's name")
+	asProxy    = flag.String("serve-proxy", "", "be a bare proxy to this address, with its log in the folder that follows")
+	asEcho     = flag.String("serve-echo", "", "be the echo server on this host and port, and nothing else")
 )
 
 const (
@@ -51,15 +51,18 @@ type way struct {
 }
 
 func run(t testing.TB) {
-	if *asEcho {
-		log.Fatal(serve(*echoAddress, echoApp()))
+	if *asEcho != "" {
+		log.Fatal(serve(*asEcho, echoApp()))
 	}
 	http.DefaultTransport.(*http.Transport).MaxIdleConnsPerHost = callers
 	if *asProxy != "" {
 		log.Fatal(serve("127.0.0.1:0", bareProxy(lt.Must(url.Parse(*asProxy))(t), lt.Must(embedded.Open(flag.Arg(0)))(t))))
 	}
 	self := lt.Must(os.Executable())(t)
-	echo := bench.Serve(t, exec.CommandContext(t.Context(), self, "-serve-echo", "-echo", *echoAddress))
+	echo := *echoURL
+	if echo == "" {
+		echo = bench.Serve(t, exec.CommandContext(t.Context(), self, "-serve-echo", "127.0.0.1:0"))
+	}
 	proxy := bench.Serve(t, exec.CommandContext(t.Context(), self, "-serve-proxy", echo, t.TempDir()))
 	liaison, process := bench.Start(t, echo)
 
