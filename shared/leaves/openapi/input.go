@@ -67,6 +67,14 @@ func (r *reader) input(route string, item, op *node) input {
 			r.skip(route, "A parameter was left out: "+err.Error()+".")
 		}
 	}
+	in.parameters = slices.DeleteFunc(in.parameters, func(p *openapi3.Parameter) bool {
+		p.In = strings.ToLower(strings.TrimSpace(p.In))
+		lost := !slices.Contains([]string{"path", "query", "header", "cookie"}, p.In)
+		if lost {
+			r.skip(route, `A parameter was left out: its "in" is not path, query, header or cookie.`)
+		}
+		return lost
+	})
 	if len(form.Properties) > 0 {
 		media := formType
 		if slices.Contains(consumes, multipartType) && !slices.Contains(consumes, formType) {

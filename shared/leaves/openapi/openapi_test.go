@@ -242,3 +242,10 @@ func FuzzAnyDocumentGivesValidSchemasOrAnError(f *testing.F) {
 		}
 	})
 }
+
+func TestAParameterInAnUnknownPlaceIsNamed(t *testing.T) {
+	doc := parse(t, `{"openapi":"3.0.0","paths":{"/a":{"get":{"parameters":[{"name":"kept","in":" Query"},{"name":"lost","in":"url"}]}}}}`)
+	if got := string(doc.Operations[0].InputSchema); !strings.Contains(got, "kept") || strings.Contains(got, "lost") || len(doc.Skipped) != 1 {
+		t.Errorf("%s, with %v skipped", got, doc.Skipped)
+	}
+}
