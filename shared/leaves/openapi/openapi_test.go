@@ -118,6 +118,7 @@ x-loop: {$ref: '#/x-loop'}
 	want := []string{
 		"same", "PUT /a", "POST /a",
 		"GET /a: A parameter was left out: it is not written as OpenAPI requires.",
+		`GET /a: A parameter was left out: its "in" is not path, query, header or cookie.`,
 		"PUT /a: Its body is not described: it refers to another file, and none is fetched.",
 		"POST /a: Part of its input is not described: it refers to something that the document does not have.",
 		"DELETE /a: This operation was left out: it is not written as OpenAPI requires.",
