@@ -90,7 +90,7 @@ func TestAnAdminBadgesRequestsByPattern(t *testing.T) {
 	_, w := start(t)
 	w.Billing()
 	find := bill("POST", "/invoices/search", `{"text":"acme"}`)
-	w.File(find)
+	w.File(bill("POST", "/invoices/search", `{"text":"globex"}`))
 	lt.Do(t, w.Manage, api.SetAccessRules, api.SetAccessRulesInput{Handle: "billing", Rules: []api.AccessRule{
 		{Method: "POST", Path: "/invoices/search", Access: api.ReadOnly}, {Method: "*", Path: "/invoices/*/void", Access: api.Off},
 		{Method: "GET", Path: "/export/**", Access: api.NeedsApproval},

@@ -76,6 +76,10 @@ func auditDetail(r api.AuditRow) string {
 type moment struct{ time time.Time }
 
 func (m *moment) UnmarshalText(text []byte) (err error) {
+	if days, err := strconv.Atoi(strings.TrimSuffix(string(text), "d")); err == nil && strings.HasSuffix(string(text), "d") {
+		m.time = time.Now().AddDate(0, 0, -days)
+		return nil
+	}
 	if ago, err := time.ParseDuration(string(text)); err == nil {
 		m.time = time.Now().Add(-ago)
 		return nil
@@ -85,5 +89,5 @@ func (m *moment) UnmarshalText(text []byte) (err error) {
 			return nil
 		}
 	}
-	return errors.New("give a time (2027-01-31T09:00:00Z), a date (2027-01-31) or a span ago (2h)")
+	return errors.New("give a time (2027-01-31T09:00:00Z), a date (2027-01-31) or a span ago (2h, 7d)")
 }

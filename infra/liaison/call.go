@@ -103,7 +103,7 @@ func (c *callCmd) pairs() (query map[string]api.QueryValues, headers map[string]
 	if len(c.Query)+len(c.Headers) == 0 {
 		return nil, nil, nil
 	}
-	query, headers = map[string]api.QueryValues{}, map[string]string{}
+	query = map[string]api.QueryValues{}
 	for _, pair := range c.Query {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
@@ -111,14 +111,21 @@ func (c *callCmd) pairs() (query map[string]api.QueryValues, headers map[string]
 		}
 		query[name] = append(query[name], value)
 	}
-	for _, pair := range c.Headers {
-		name, value, ok := strings.Cut(pair, ":")
-		if _, twice := headers[name]; !ok || twice {
-			return nil, nil, usageError("--header takes 'NAME: VALUE', once for each name")
+	headers, err = readHeaders(c.Headers)
+	return query, headers, err
+}
+
+// readHeaders takes each as "NAME: VALUE" or NAME=VALUE. A name can hold neither mark.
+func readHeaders(pairs []string) (map[string]string, error) {
+	headers := map[string]string{}
+	for _, pair := range pairs {
+		i := strings.IndexAny(pair, ":=")
+		if _, twice := headers[pair[:max(i, 0)]]; i < 0 || twice {
+			return nil, usageError("--header takes 'NAME: VALUE', once for each name")
 		}
-		headers[name] = strings.TrimSpace(value)
+		headers[pair[:i]] = strings.TrimSpace(pair[i+1:])
 	}
-	return query, headers, nil
+	return headers, nil
 }
 
 // outcome prints a reply that has a status, and exits as that status says.

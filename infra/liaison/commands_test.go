@@ -48,7 +48,7 @@ func TestCommandsWorkAlikeByTokenAndByInvoke(t *testing.T) {
 		before := desk.Runs("add_comment")
 		id := approvalID.FindStringSubmatch(sh.run(exitWaiting, "call", "helpdesk", "add_comment", `{"id":"T-1","text":"Hello"}`))[1]
 		holds(t, sh.run(exitWaiting, "approvals", id), "Hello")
-		holds(t, s.sourcing(t, "chief.env").run(exitFailed, "approve", id), "not authorized")
+		holds(t, s.sourcing(t, "chief.env").run(exitFailed, "approve", id), "credentials may not do this")
 		holds(t, sh.run(exitOK, "approve", id, "--wait"), "succeeded")
 		if got := desk.Runs("add_comment") - before; got != 1 {
 			t.Errorf("the write ran %d times", got)
@@ -63,6 +63,8 @@ func TestCommandsWorkAlikeByTokenAndByInvoke(t *testing.T) {
 		}
 	}
 	holds(t, host.with("AWS_SECRET_ACCESS_KEY=guess").run(exitFailed, "list"), "not signed with a key")
+	lacks(t, host.run(exitUsage, "connect", "App", app.URL, "--key-file", lt.AppKey), lt.AppKey)
+	holds(t, host.run(exitOK, "help", "audit")+host.run(exitOK, "--version")+host.run(exitOK, "audit", "--since", "7d"), "verify", "(go1.", "tool_off")
 	holds(t, shell{t: t}.run(exitUsage, "list"), "LIAISON_TOKEN")
 }
 

@@ -24,14 +24,13 @@ type connectCmd struct {
 
 	SignIn signInFlags `embed:"" group:"Signing in to the app:"`
 
-	OpenAPI string            `name:"openapi" group:"For an API:" placeholder:"FILE|URL" help:"Its OpenAPI document."`
-	Docs    string            `group:"For an API:" placeholder:"FILE" help:"Its documentation, as text."`
-	Headers map[string]string `name:"header" group:"For an API:" mapsep:"none" placeholder:"NAME=VALUE" help:"A header for every request. The value may be @FILE."`
+	OpenAPI string `name:"openapi" group:"For an API:" placeholder:"FILE|URL" help:"Its OpenAPI document."`
+	Docs    string `group:"For an API:" placeholder:"FILE" help:"Its documentation, as text."`
 }
 
 func (c *connectCmd) Run(ctx context.Context, s *session) error {
 	in := api.AddConnectionInput{Name: c.Name, Type: c.Type, Scope: c.Scope, Members: c.Members}
-	if in.Type == "" && (c.OpenAPI != "" || c.Docs != "" || len(c.Headers) > 0 || c.SignIn.Auth != "") {
+	if in.Type == "" && (c.OpenAPI != "" || c.Docs != "" || c.SignIn.Auth != "") {
 		in.Type = api.TypeAPI
 	}
 	if in.Scope == "" && len(in.Members) > 0 {
@@ -52,15 +51,8 @@ func (c *connectCmd) Run(ctx context.Context, s *session) error {
 }
 
 func (c *connectCmd) apiSettings(s *session) (settings api.APISettings, err error) {
-	for name, arg := range c.Headers {
-		value, err := s.value(arg)
-		if err != nil {
-			return settings, err
-		}
-		if settings.Headers == nil {
-			settings.Headers = map[string]api.Secret{}
-		}
-		settings.Headers[name] = api.Secret(value)
+	if settings.Headers, err = c.SignIn.headers(s); err != nil {
+		return settings, err
 	}
 	if settings.Docs, err = s.readIfNamed(c.Docs); err == nil {
 		settings.OpenAPI, err = s.openAPI(c.OpenAPI)
@@ -84,7 +76,11 @@ func (c *reconnectCmd) Run(ctx context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
-	return perform(ctx, s, api.Reconnect, api.ReconnectInput{Handle: c.Handle, URL: api.Secret(address), SignInInput: signIn}, (*page).connection)
+	headers, err := c.SignIn.headers(s)
+	if err != nil {
+		return err
+	}
+	return perform(ctx, s, api.Reconnect, api.ReconnectInput{Handle: c.Handle, URL: api.Secret(address), Headers: headers, SignInInput: signIn}, (*page).connection)
 }
 
 // signInFlags name files, never values. "-" is standard input.
@@ -93,6 +89,7 @@ type signInFlags struct {
 	KeyHeader   string   `xor:"key" placeholder:"NAME" help:"Send the key in this header instead."`
 	Auth        string   `xor:"key" placeholder:"basic:USER|query:NAME" help:"Send an API's key as this user's password, or as this query value."`
 	Credentials []string `name:"credential" sep:"none" placeholder:"NAME[:PLACES]=FILE" help:"A variable that steps write as $${NAME}. PLACES are among header (the default), query, path and body."`
+	Headers     []string `name:"header" sep:"none" placeholder:"'NAME: VALUE'" help:"A header for every request. The value may be @FILE."`
 
 	ClientID         string `placeholder:"ID" help:"OAuth client id, for an app that does not register clients."`
 	ClientSecretFile string `placeholder:"FILE" help:"File that holds the OAuth client secret, or -."`
@@ -100,8 +97,27 @@ type signInFlags struct {
 	OAuth            string `name:"oauth" placeholder:"JSON" help:"Further OAuth settings (docs/sign-in.md), or @FILE."`
 }
 
+func (f *signInFlags) headers(s *session) (map[string]api.Secret, error) {
+	given, err := readHeaders(f.Headers)
+	headers := map[string]api.Secret{}
+	for name, arg := range given {
+		value, valueErr := s.value(arg)
+		headers[name], err = api.Secret(value), cmp.Or(err, valueErr)
+	}
+	return headers, err
+}
+
+// readSecret leaves the cause out of its error, since a value given in place of the file is in it.
+func (s *session) readSecret(flag, path string) (string, error) {
+	text, err := s.readIfNamed(path)
+	if err != nil {
+		err = usageError(flag + " takes a readable file that holds the value, or -")
+	}
+	return text, err
+}
+
 func (f *signInFlags) input(s *session) (in api.SignInInput, err error) {
-	key, err := s.readIfNamed(f.KeyFile)
+	key, err := s.readSecret("--key-file", f.KeyFile)
 	if err != nil {
 		return in, err
 	}
@@ -135,7 +151,7 @@ func (f *signInFlags) oauth(s *session) (*api.OAuthSettings, error) {
 	if err := action.Decode([]byte(text), &settings); err != nil {
 		return nil, usageError("--oauth: " + err.Error())
 	}
-	secret, err := s.readIfNamed(f.ClientSecretFile)
+	secret, err := s.readSecret("--client-secret-file", f.ClientSecretFile)
 	settings.ClientID = cmp.Or(f.ClientID, settings.ClientID)
 	settings.ClientSecret = cmp.Or(api.Secret(secret), settings.ClientSecret)
 	settings.EachPerson = settings.EachPerson || f.EachPerson

@@ -56,6 +56,8 @@ func TestVerifyNamesThePlaceOfEachFault(t *testing.T) {
 	holds(t, a.run(exitFailed, "audit", "verify", a.folder, "--key", a.key, "--through", "2999-01-01"), "missing window")
 	holds(t, a.run(exitFailed, "audit", "verify", a.folder, "--key", startAudited(t).key), "forged digest", "Nothing is proven")
 
+	holds(t, a.run(exitFailed, "audit", "verify", a.folder, "--key", a.key, "--since", "2999-01-01"), "nothing to prove")
+
 	second := strings.TrimPrefix(lt.Must(filepath.Glob(a.folder + "/AWSDynamoDB/data/*.gz"))(t)[0], a.folder+"/")
 	const digest = "digests/00000002.json"
 	read := func(path string) string { return string(lt.Must(os.ReadFile(path))(t)) }

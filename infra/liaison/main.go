@@ -93,8 +93,11 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	for _, c := range slices.SortedStableFunc(slices.Values(commands), byGroup) {
 		options = append(options, kong.DynamicCommand(c.name, c.help, c.group.String(), c.grammar()))
 	}
-	if len(args) == 0 {
-		args = []string{"--help"}
+	switch {
+	case len(args) == 0 || args[0] == "help":
+		args = append(slices.Clone(args[min(1, len(args)):]), "--help")
+	case args[0] == "--version":
+		args = []string{"version"}
 	}
 	line, err := kong.Must(s, options...).Parse(args)
 	if helped {

@@ -68,8 +68,8 @@ func (s *session) client(ctx context.Context) (c *client.Client, err error) {
 	case s.TokenFile != "" && s.User != "":
 		err = usageError("give --token-file or --user, not both: a token already names its person")
 	case s.TokenFile != "":
-		var text []byte
-		if text, err = s.read(s.TokenFile); err == nil {
+		var text string
+		if text, err = s.readSecret("--token-file", s.TokenFile); err == nil {
 			s.person, err = s.bearer(api.Secret(text))
 		}
 	case token != "" && s.User == "":

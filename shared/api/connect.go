@@ -51,6 +51,9 @@ type ReconnectInput struct {
 	Handle string `json:"handle"`
 	// URL is needed if the address held a secret. Its origin cannot change.
 	URL Secret `json:"url,omitzero"`
+	// Headers are fixed headers to add or replace; an empty value deletes one.
+	// After a disconnect, each that the connection had must be named.
+	Headers map[string]Secret `json:"headers,omitzero"`
 	SignInInput
 }
 

@@ -2,9 +2,11 @@ package chief
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
+	"reflect"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -40,10 +42,18 @@ func explain(err error) string {
 	case misfit.JSONPointer == "":
 		return "They must be a JSON object."
 	case errors.Is(err, json.ErrUnknownName):
-		return "Leave out " + nameOr(misfit.JSONPointer.LastToken(), "the unknown field") + "."
+		return "Leave out " + nameOr(misfit.JSONPointer.LastToken(), "the unknown field") + ". The fields are: " + fieldsOf(misfit.GoType) + "."
 	default:
 		return "Check the type of " + nameOr(string(misfit.JSONPointer[1:]), "each field") + "."
 	}
+}
+
+func fieldsOf(t reflect.Type) string {
+	var names []string
+	for field := range t.Fields() {
+		names = append(names, field.Tag.Get("json"))
+	}
+	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
 // app is what a model needs to know of a connection.
@@ -115,6 +125,10 @@ func (t *Turn) readResource(ctx context.Context, args readArgs, _ string) Result
 	})
 	if err != nil {
 		return t.stopped(err)
+	}
+	if !page.Connection.Can.Use {
+		// By Invoke an admin's rights are wider than Chief needs.
+		return t.stopped(api.Errorf(api.CodeNotFound, "There is no such connection that you can use."))
 	}
 	ours := struct {
 		Connection app              `json:"connection"`

@@ -13,7 +13,9 @@ import (
 type Fault struct {
 	// Sent is false only when the request certainly did not reach Liaison.
 	Sent bool
-	Err  error
+	// Denied says that IAM, or a local server in its place, refused the caller's keys.
+	Denied bool
+	Err    error
 }
 
 func (f *Fault) Error() string { return f.outcome() + " Cause: " + f.Err.Error() }
@@ -21,10 +23,17 @@ func (f *Fault) Error() string { return f.outcome() + " Cause: " + f.Err.Error()
 // Unwrap gives the cause, and an *api.Error that leaves the cause out: it can
 // name hosts and roles, which are not for a model or a web page.
 func (f *Fault) Unwrap() []error {
-	return []error{&api.Error{Code: api.CodeUnavailable, Message: f.outcome()}, f.Err}
+	code := api.CodeUnavailable
+	if f.Denied {
+		code = api.CodeForbidden
+	}
+	return []error{&api.Error{Code: code, Message: f.outcome()}, f.Err}
 }
 
 func (f *Fault) outcome() string {
+	if f.Denied {
+		return "These AWS credentials may not do this, so nothing was done."
+	}
 	if f.Sent {
 		return "Liaison's reply was lost, so this may have run. Check before trying again."
 	}

@@ -57,7 +57,7 @@ func run(t testing.TB) {
 	w.Helpdesk()
 	read := func(turn string) func() {
 		in := lt.Use("helpdesk", "search_tickets", `{"customer":"Acme"}`)
-		in.Turn = turn
+		in.Turn, in.CallID = turn, "c1"
 		return func() { lt.Do(t, w.Direct, api.Call, in) }
 	}
 	write := func() {

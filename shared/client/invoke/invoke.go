@@ -38,7 +38,7 @@ func (l Lambda) Exchange(ctx context.Context, action *api.Action, in, out any) e
 		return err
 	}
 	name := cmp.Or(l.Prefix, "liaison") + "-" + action.Name
-	sent := false
+	sent, denied := false, false
 	reply, err := l.Client.Invoke(ctx, &lambda.InvokeInput{FunctionName: &name, Payload: payload}, func(o *lambda.Options) {
 		if action.Method != http.MethodGet {
 			o.Retryer, o.RetryMaxAttempts = onlyWhenThrottled(), 0
@@ -47,11 +47,12 @@ func (l Lambda) Exchange(ctx context.Context, action *api.Action, in, out any) e
 		o.HTTPClient = smithyhttp.ClientDoFunc(func(request *http.Request) (*http.Response, error) {
 			response, err := sender.Do(request)
 			sent = sent || client.MayHaveRun(response, err)
+			denied = err == nil && response.StatusCode == http.StatusForbidden
 			return response, err
 		})
 	})
 	if err != nil {
-		return &client.Fault{Sent: sent, Err: err}
+		return &client.Fault{Sent: sent, Denied: denied && !sent, Err: err}
 	}
 	if reply.FunctionError != nil {
 		return &client.Fault{Sent: true, Err: fmt.Errorf("%s crashed or timed out; see its log", name)}

@@ -90,8 +90,8 @@ func (s *Service) revive(ctx context.Context, c connection.Connection) (connecti
 	if c.Status != api.Disconnected {
 		return c, nil
 	}
-	if c.OAuth == nil || c.OAuth.ClientID != "" || strings.Contains(c.URL, egress.Masked) {
-		return c, api.Errorf(api.CodeDisconnected, "The connection %q is disconnected, which deleted its token, its client secret and any key in its address. Reconnect it with those that it needs.", c.Handle)
+	if c.OAuth == nil || c.OAuth.ClientID != "" || len(c.Headers) > 0 || strings.Contains(c.URL, egress.Masked) {
+		return c, api.Errorf(api.CodeDisconnected, "The connection %q is disconnected, which deleted its token, its client secret, its fixed headers and any key in its address. Reconnect it with those that it needs.", c.Handle)
 	}
 	return s.env.Connections().Reconnect(ctx, c, connection.Credentials{URL: secret.New(c.URL)}, func(c *connection.Connection) error {
 		c.SignIn, c.Status = api.SignInOAuth, api.NeedsSignIn

@@ -53,11 +53,13 @@ func (s *Service) call(ctx context.Context, caller access.Caller, in api.CallInp
 	switch err := s.check(ctx, caller, r); {
 	case err != nil:
 		return s.refuse(ctx, r, err), nil
+	case r.earlier != nil:
+		return s.approvals.Repeat(*r.earlier, r.CallID, s.env.BaseURL), nil
 	case in.DryRun:
 		return s.rehearse(ctx, r), nil
 	case r.aim.Badge.Access == api.NeedsApproval:
 		return s.file(ctx, r), nil
-	case r.aim.Badge.Loosened() && !r.Picked:
+	case r.aim.Badge.Loosened():
 		return s.runOnce(ctx, r), nil
 	default:
 		return s.run(ctx, r), nil

@@ -34,19 +34,25 @@ type request struct {
 	binding string
 	// marked says that the turn needs no new mark.
 	marked bool
+	// earlier is what became of the write that this repeats, if any.
+	earlier *approval.Earlier
 }
 
 // check makes every check that sends nothing, on one read of the store.
 func (s *Service) check(ctx context.Context, caller access.Caller, r *request) error {
 	step := &r.in.Step
 	step.Connection = strings.TrimSpace(step.Connection)
-	markKey := turn.Turn{Workspace: caller.Workspace, User: caller.User, ID: r.in.Turn}.Key(step.Connection)
-	keys := append(app.Keys(caller.Workspace, step.Connection, caller.User), connection.Key(caller.Workspace, step.Connection), markKey)
+	claimed := turn.Turn{Workspace: caller.Workspace, User: caller.User, ID: r.in.Turn}
+	keys := append([]store.Key{connection.Key(caller.Workspace, step.Connection), claimed.Key(step.Connection)}, app.Keys(caller.Workspace, step.Connection, caller.User)...)
+	secretsEnd := len(keys)
+	if r.in.CallID != "" && !r.in.DryRun {
+		keys = append(keys, approval.TicketKey(claimed, r.in.CallID))
+	}
 	p, rows, err := s.env.Directory().Identify(ctx, caller, keys...)
 	if !p.Known() {
 		return err
 	}
-	secrets, connRow, mark := rows[:len(rows)-2], rows[len(rows)-2], rows[len(rows)-1]
+	connRow, mark, secrets, tickets := rows[0], rows[1], rows[2:secretsEnd], rows[secretsEnd:]
 	r.row = s.log.Stamp(p.Row(api.Call.Action))
 	r.row.Connection, r.row.Tool = api.Unlisted, api.Unlisted
 	if r.in.DryRun {
@@ -59,11 +65,18 @@ func (s *Service) check(ctx context.Context, caller access.Caller, r *request) e
 		r.row.Connection = r.conn.Handle
 		connErr = p.MayUse(r.conn.Handle, r.conn.Sharing)
 	}
+	stepErr := tidy(step)
+	// A repeat gets the first one's status, whatever would be said of it now.
+	if len(tickets) > 0 && cmp.Or(err, askErr, stepErr) == nil {
+		if r.earlier, err = s.approvals.Recall(ctx, r.Ask, tickets[0]); r.earlier != nil {
+			return nil
+		}
+	}
 	if err = cmp.Or(err, p.MayCall(), askErr, connErr); api.CodeOf(err) == api.CodeNotFound {
 		return s.env.Connections().NoSuch(ctx, p, step.Connection)
 	}
 	if err == nil {
-		err = cmp.Or(tidy(step), fits(*step, r.conn))
+		err = cmp.Or(stepErr, fits(*step, r.conn))
 	}
 	if err == nil {
 		err = s.aim(ctx, r)
@@ -78,7 +91,11 @@ func (s *Service) check(ctx context.Context, caller access.Caller, r *request) e
 	if err != nil {
 		return err
 	}
-	return s.checkArguments(*step, r.aim)
+	if err = s.checkArguments(*step, r.aim); err != nil && !r.marked {
+		// The refusal quotes names from the schema, which are the app's words.
+		return cmp.Or(s.env.Marks().Mark(ctx, r.Turn, r.conn.Handle), err)
+	}
+	return err
 }
 
 // aim finds the step's tool and badge.

@@ -48,6 +48,9 @@ func (s *Service) Add(ctx context.Context, caller access.Caller, in api.AddConne
 		c, err = s.book.Create(ctx, t.conn, t.creds, func(c *connection.Connection) error { return t.save(ctx, c) })
 		return err
 	})
+	if in.Type == "" && api.CodeOf(err) == api.CodeAppError {
+		err = api.Errorf(api.CodeAppError, `%v If this is a REST API, give it the type "api".`, err)
+	}
 	if err != nil {
 		return api.ConnectionReply{}, err
 	}

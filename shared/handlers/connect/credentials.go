@@ -17,6 +17,8 @@ func readSignIn(in api.SignInInput, creds *connection.Credentials) error {
 	switch {
 	case in.OAuth != nil && (!token.IsZero() || in.Auth != nil), !token.IsZero() && in.Auth != nil:
 		return api.Errorf(api.CodeInvalid, `Give one way to sign in: "token", "auth" or "oauth".`)
+	case token.IsZero() && strings.TrimSpace(string(in.Token)) != "":
+		return api.Errorf(api.CodeInvalid, `The token is empty: nothing follows "Bearer".`)
 	case token.IsZero() && in.TokenHeader != "":
 		return api.Errorf(api.CodeInvalid, `"token_header" needs a "token" to put in it.`)
 	case len(in.Credentials) > secret.MaxVariables:
@@ -70,7 +72,9 @@ func readHeaders(headers map[string]api.Secret, creds *connection.Credentials) e
 		if creds.Headers == nil {
 			creds.Headers = map[string]secret.Value{}
 		}
-		creds.Headers[name] = secret.New(text)
+		if creds.Headers[name] = secret.New(text); text == "" {
+			delete(creds.Headers, name)
+		}
 	}
 	return nil
 }

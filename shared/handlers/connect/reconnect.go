@@ -1,7 +1,10 @@
 package connect
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/liaison/liaison/shared/api"
@@ -26,14 +29,14 @@ func (s *Service) Reconnect(ctx context.Context, caller access.Caller, in api.Re
 	}
 	address, err := addressFor(was, t.creds, in.URL)
 	if err == nil {
-		err = t.read(ctx, address, in.SignInInput)
+		err = cmp.Or(t.read(ctx, address, in.SignInInput), headersGiven(was, in.Headers))
 	}
 	if err != nil {
 		return api.ConnectionReply{}, err
 	}
 	var c connection.Connection
 	err = s.env.Audit().Change(ctx, was.Row(p, api.Reconnect.Action), func() error {
-		if err := t.run(ctx, in.SignInInput, api.APISettings{}); err != nil {
+		if err := t.run(ctx, in.SignInInput, api.APISettings{Headers: in.Headers}); err != nil {
 			return err
 		}
 		s.signIns.Revoke(ctx, was)
@@ -58,4 +61,17 @@ func addressFor(c connection.Connection, kept connection.Credentials, given api.
 		return "", api.Errorf(api.CodeInvalid, `Part of this connection's address was secret, and was deleted with its sign-in. Give the whole "url" again.`)
 	}
 	return api.Secret(c.URL), nil
+}
+
+// headersGiven stops a connection from coming back without a header such as
+// X-Sandbox, whose value a disconnect deleted.
+func headersGiven(c connection.Connection, given map[string]api.Secret) error {
+	names := slices.Collect(maps.Keys(given))
+	missing := slices.DeleteFunc(slices.Clone(c.Headers), func(header string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), header) })
+	})
+	if c.Status != api.Disconnected || len(missing) == 0 {
+		return nil
+	}
+	return api.Errorf(api.CodeInvalid, `The disconnect deleted the values of the fixed headers %s. Give each again in "headers", or with an empty value to drop it.`, strings.Join(missing, ", "))
 }

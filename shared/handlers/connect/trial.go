@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/liaison/liaison/shared/api"
 	"github.com/liaison/liaison/shared/leaves/egress"
@@ -35,6 +36,9 @@ func (t *trial) read(ctx context.Context, address api.Secret, in api.SignInInput
 	u, err := t.env.Egress.Parse(ctx, string(address))
 	if err != nil {
 		return err
+	}
+	if shown, _ := url.PathUnescape(u.RequestURI()); strings.Contains(shown, egress.Masked) || strings.Contains(shown, secret.Mask) {
+		return api.Errorf(api.CodeInvalid, "That address is as Liaison shows it, with a part masked. Give the real one.")
 	}
 	if t.conn.Origin != "" && t.conn.Origin != egress.Origin(u) {
 		return api.Errorf(api.CodeInvalid, "A connection stays with its server, %s. For another one, add a new connection.", t.conn.Origin)

@@ -69,12 +69,17 @@ func reconnectForm(v *visit) error {
 		v.suggestOAuth(c)
 		if v.Problem == nil {
 			v.suggestCredentials(c.Credentials)
+			if c.Status == api.Disconnected {
+				for i, name := range c.Headers {
+					v.Form.Set("header-name-"+strconv.Itoa(i), name)
+				}
+			}
 		}
 	})
 }
 
 func reconnect(v *visit) error {
-	in := api.ReconnectInput{Handle: v.handle(), URL: api.Secret(v.field("url"))}
+	in := api.ReconnectInput{Handle: v.handle(), URL: api.Secret(v.field("url")), Headers: v.fixedHeaders()}
 	var err error
 	if in.SignInInput, err = v.signInInput(api.ConnectionType(v.field("type"))); err != nil {
 		return v.refused(err, reconnectForm)
@@ -118,16 +123,18 @@ func (v *visit) Address(name string) string {
 	return typed
 }
 
-func (v *visit) apiSettings() (settings api.APISettings, err error) {
-	settings.Docs = strings.TrimSpace(v.text("docs"))
+func (v *visit) fixedHeaders() map[string]api.Secret {
+	headers := map[string]api.Secret{}
 	for _, row := range v.Rows("header") {
 		if row.Name != "" || row.value != "" {
-			if settings.Headers == nil {
-				settings.Headers = map[string]api.Secret{}
-			}
-			settings.Headers[row.Name] = row.value
+			headers[row.Name] = row.value
 		}
 	}
+	return headers
+}
+
+func (v *visit) apiSettings() (settings api.APISettings, err error) {
+	settings.Docs, settings.Headers = strings.TrimSpace(v.text("docs")), v.fixedHeaders()
 	document, err := v.upload("openapi_file")
 	if typed := v.field("openapi_url") + v.text("openapi_text"); typed != "" {
 		if len(document) > 0 || v.field("openapi_url") != "" && v.field("openapi_text") != "" {

@@ -94,5 +94,5 @@ func (s *Service) collect(ctx context.Context, p access.Person, a approval.Appro
 }
 
 func stillHas(p access.Person, c connection.Connection, a approval.Approval) bool {
-	return c.ID == a.ConnectionID && p.Can(c.Sharing).Call
+	return c.Generation == a.Generation && p.MayUse(c.Handle, c.Sharing) == nil
 }

@@ -38,7 +38,7 @@ func Normalize(raw string) (*url.URL, error) {
 	u, err := url.Parse(raw)
 	switch {
 	case err != nil || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http"):
-		return nil, invalid("That is not a web address. Give one that starts with https://, such as https://app.example.com/mcp.")
+		return nil, invalid("That is not a web address. Give one that starts with https://.")
 	case u.User != nil:
 		return nil, invalid("The address has a user name or password in it. Take that out and give it as the connection's sign-in.")
 	case strings.ContainsFunc(u.Host, func(r rune) bool { return r > unicode.MaxASCII }):

@@ -90,7 +90,7 @@ func (e *Error) Error() string {
 	}
 	switch e.Reason {
 	case Private:
-		return app + " has a private address. Liaison connects only to the public internet."
+		return app + " has a private address. Liaison connects only to the public internet, unless a local server is started with --trust-origin."
 	case Insecure:
 		return app + " would be reached without encryption. Give an address that starts with https://."
 	case TooLarge:
@@ -102,7 +102,7 @@ func (e *Error) Error() string {
 	case Certificate:
 		return app + " has a TLS certificate that is not valid for it."
 	case Timeout:
-		return app + " did not answer in time."
+		return app + " did not answer in time. The limit for a call is 20 seconds."
 	case Redirected:
 		return app + " redirected too many times, or to another server."
 	default:

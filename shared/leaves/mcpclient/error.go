@@ -64,7 +64,7 @@ func (e *Error) Error() string {
 	case e.Status >= http.StatusBadRequest:
 		return fmt.Sprintf("The app answered with HTTP %d (%s).", e.Status, http.StatusText(e.Status))
 	default:
-		return "The app answered with an error."
+		return "The app refused the request."
 	}
 }
 

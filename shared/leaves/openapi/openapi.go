@@ -12,6 +12,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -162,6 +163,7 @@ func (r *reader) readOperation(method, documented string, item, op *node, m moun
 	if reason != "" {
 		return reason
 	}
+	path = bare(path)
 	route := method + " " + path
 	if r.taken[route] {
 		return "the document has it twice, and the first was kept"
@@ -182,6 +184,30 @@ func (r *reader) readOperation(method, documented string, item, op *node, m moun
 	})
 	r.taken[route], r.taken[name] = true, true
 	return ""
+}
+
+var (
+	placeholder     = regexp.MustCompile(`\{[^{}]*\}`)
+	barePlaceholder = regexp.MustCompile(`^\{[\w.+*-]{1,40}\}$`)
+)
+
+// bare keeps prose out of a path, which Chief sees without a turn, and auditors too.
+func bare(path string) string {
+	path = placeholder.ReplaceAllStringFunc(path, func(name string) string {
+		if barePlaceholder.MatchString(name) {
+			return name
+		}
+		return "{value}"
+	})
+	var out strings.Builder
+	for _, r := range path {
+		if notInName(r) {
+			out.WriteString(url.PathEscape(string(r)))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // notInName keeps prose out of names, which Chief sees without a turn.

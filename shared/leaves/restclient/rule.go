@@ -2,6 +2,7 @@ package restclient
 
 import (
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,6 +15,9 @@ const anyMethod = "*"
 
 // maxPatternBytes bounds the work that one rule adds to every call.
 const maxPatternBytes = 512
+
+// otherPlaceholder matches /:id and /<id>, as many APIs' docs write /{id}.
+var otherPlaceholder = regexp.MustCompile(`/(?::(\w+)|<([\w:-]+)>)`)
 
 // CheckRule tidies a rule as an admin typed it, or says what is wrong with it.
 func CheckRule(rule api.AccessRule) (api.AccessRule, error) {
@@ -36,7 +40,7 @@ func CheckRule(rule api.AccessRule) (api.AccessRule, error) {
 	if problem != "" {
 		return rule, api.Errorf(api.CodeInvalid, "The rule for %.10s %.80q was not saved: %s.", rule.Method, rule.Path, problem)
 	}
-	rule.Path = "/" + strings.TrimPrefix(rule.Path, "/")
+	rule.Path = otherPlaceholder.ReplaceAllString("/"+strings.TrimPrefix(rule.Path, "/"), "/{$1$2}")
 	return rule, nil
 }
 

@@ -62,6 +62,9 @@ func Resolve(base, method, path string) (Target, error) {
 	if err != nil {
 		return Target{}, err
 	}
+	if strings.Contains(decode(path), secret.Mask) {
+		return Target{}, invalid("The path holds %s, where a secret was removed from a reply. Put the real value, or its ${NAME}, in its place.", secret.Mask)
+	}
 	if t.Path, err = encodePath(path); err != nil {
 		return Target{}, err
 	}

@@ -68,11 +68,13 @@ func NewVariable(name, value string, allow []api.Place) (Variable, error) {
 }
 
 // Pasted returns a token without what comes along when one is copied: space,
-// a byte order mark, and a leading "Bearer ".
+// a byte order mark, and a leading "Authorization:" or "Bearer ".
 func Pasted(token string) Value {
 	token = trim(token)
-	if scheme, rest, ok := strings.Cut(token, " "); ok && strings.EqualFold(scheme, "Bearer") {
-		token = trim(rest)
+	for _, word := range []string{"Authorization:", "Bearer"} {
+		if first, rest, _ := strings.Cut(token, " "); strings.EqualFold(first, word) {
+			token = trim(rest)
+		}
 	}
 	return New(token)
 }

@@ -43,15 +43,31 @@ func Bind[S, In, Out any](op api.Op[In, Out], newService func(Env) S, method fun
 		service := newService(h.env)
 		h.run = func(ctx context.Context, c access.Caller, fill func(any) error) (any, error) {
 			var in In
-			if err := fill(&in); err != nil {
-				return nil, err
+			err := fill(&in)
+			if err == nil {
+				err = validate(&in)
 			}
-			if err := validate(&in); err != nil {
+			if err != nil {
+				h.auditUnread(ctx, c, err)
 				return nil, err
 			}
 			return method(service, ctx, c, in)
 		}
 	}}
+}
+
+// auditUnread records a call or a change that was refused before its method saw it.
+func (h *Handler) auditUnread(ctx context.Context, c access.Caller, refusal error) {
+	if !h.repliesWithStatus() {
+		return
+	}
+	if p, _, _ := h.env.Directory().Identify(ctx, c); p.Known() {
+		row := p.Row(h.Action)
+		if row.Status, row.Code = api.Refused, api.CodeOf(refusal); h.Action == api.Call.Action {
+			row.Connection, row.Tool = api.Unlisted, api.Unlisted
+		}
+		h.env.Note(ctx, c.Workspace, h.env.Audit().Write(ctx, row))
+	}
 }
 
 // BindHTTP joins a Raw action to the handler that newHandler makes.

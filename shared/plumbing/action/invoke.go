@@ -33,6 +33,12 @@ func (h *Handler) Invoke(ctx context.Context, data []byte) ([]byte, error) {
 	err := p.decode(data)
 	switch {
 	case err != nil:
+		// A repeated key in the input does not hide who sent it.
+		var sender api.Invocation[jsontext.Value]
+		_ = json.Unmarshal(data, &sender, passThrough)
+		if c, unnamed := access.Direct(h.Action, sender.Workspace, sender.User); unnamed == nil {
+			h.auditUnread(ctx, c, err)
+		}
 	case p.RequestContext != nil && h.Action.Path != "":
 		return p.serve(ctx, h)
 	case p.RequestContext != nil:
@@ -42,7 +48,7 @@ func (h *Handler) Invoke(ctx context.Context, data []byte) ([]byte, error) {
 	default:
 		out, err = h.invokeDirect(ctx, p)
 	}
-	return h.encode(ctx, out, err).body, nil //nolint:nilerr // the error is in the reply
+	return h.encode(ctx, out, err).body, nil
 }
 
 func (p *payload) decode(data []byte) error {

@@ -91,7 +91,7 @@ func errMoved(from, to oauth.Server) error {
 func (s *Service) register(ctx context.Context, server oauth.Server) (oauth.Client, error) {
 	client, err := s.agent.Register(ctx, server, s.env.BaseURL)
 	if server.Guessed && api.CodeOf(err) == api.CodeNeedsSignIn {
-		return client, api.Errorf(api.CodeNeedsSignIn, "The app offers no OAuth sign-in that Liaison could find. If it needs a sign-in, give the connection a token from the app's settings.")
+		return client, api.Errorf(api.CodeNeedsSignIn, "The app offers no OAuth sign-in that Liaison could find. If it needs a sign-in, connect it with a token from the app's settings.")
 	}
 	return client, err
 }

@@ -35,16 +35,24 @@ func Member(ctx context.Context, env action.Env, workspace, user string) error {
 }
 
 func leave(ctx context.Context, env action.Env, c connection.Connection, user string) (err error) {
+	row := api.AuditRow{Workspace: c.Workspace, Action: api.ShareConnection.Name, Connection: c.Handle, Subject: user, Detail: "member=removed"}
 	if c.Owner == user && c.Scope == api.ScopePersonal {
-		return remove(ctx, env, c)
+		row.Action = api.RemoveConnection.Name
+		return env.Audit().Change(ctx, row, func() error { return remove(ctx, env, c) })
+	}
+	if c.Owner == user {
+		row.Detail += " owner=admins"
 	}
 	if c.Owner == user || slices.Contains(c.Members, user) {
-		c, err = env.Connections().Update(ctx, c, func(c *connection.Connection) error {
-			if c.Owner == user {
-				c.Owner = ""
-			}
-			c.Members = slices.DeleteFunc(slices.Clone(c.Members), func(id string) bool { return id == user })
-			return nil
+		err = env.Audit().Change(ctx, row, func() (err error) {
+			c, err = env.Connections().Update(ctx, c, func(c *connection.Connection) error {
+				if c.Owner == user {
+					c.Owner = ""
+				}
+				c.Members = slices.DeleteFunc(slices.Clone(c.Members), func(id string) bool { return id == user })
+				return nil
+			})
+			return err
 		})
 		if err != nil {
 			return err

@@ -18,10 +18,16 @@ import (
 	"github.com/liaison/liaison/shared/records/connection"
 )
 
-// Connection deletes a handle's stale secrets, and cancels those of its approvals
-// that no longer stand. It needs api.EndApprovals.
+// Connection deletes a handle's stale secrets and held results, and cancels those
+// of its approvals that no longer stand. It needs api.EndApprovals.
 func Connection(ctx context.Context, env action.Env, workspace, handle string) error {
-	purgeErr := env.Connections().PurgeSecrets(ctx, workspace, handle)
+	purgeErr := errors.Join(env.Connections().PurgeSecrets(ctx, workspace, handle), env.Approvals().DropResults(ctx, workspace, handle, func() (string, error) {
+		c, err := env.Connections().Get(ctx, workspace, handle)
+		if api.CodeOf(err) == api.CodeNotFound {
+			err = nil
+		}
+		return c.Generation, err
+	}))
 	open, err := env.Approvals().Open(ctx, workspace)
 	for _, a := range open {
 		if a.Connection == handle {

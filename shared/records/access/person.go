@@ -22,6 +22,8 @@ type Sharing struct {
 	// Owner is empty once the connection has passed to the admins.
 	Owner   string   `json:"owner,omitzero"`
 	Members []string `json:"members,omitzero"`
+	// ByMember says that it was added as a member's personal connection.
+	ByMember bool `json:"by_member,omitzero"`
 }
 
 // Known reports whether the workspace and the person's id can go in an audit row.
@@ -121,7 +123,10 @@ func (p Person) Can(s Sharing) api.Can {
 	personal := s.Scope == api.ScopePersonal
 	use := r.SeeConnections && (s.Scope == api.ScopeWorkspace || own ||
 		s.Scope == api.ScopeShared && (slices.Contains(s.Members, p.ID) || s.Owner == "" && r.Administer))
-	can := api.Can{Use: use, Call: use && r.Call && (!personal || r.AddConnections)}
+	// Sharing a member's own connection does not take it out of the workspace's say.
+	barred := personal && !r.AddConnections ||
+		s.Scope == api.ScopeShared && s.ByMember && s.Owner != "" && !p.Workspace.PersonalConnections
+	can := api.Can{Use: use, Call: use && r.Call && !barred}
 	if p.Scope != api.TokenAssistant {
 		// A member keeps control of a personal connection that they have shared.
 		theirs := own && s.Scope != api.ScopeWorkspace

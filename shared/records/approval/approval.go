@@ -66,8 +66,8 @@ type Approval struct {
 	// Read lists the apps that the turn had read.
 	Read []string `json:"read,omitzero"`
 	Target
-	// Twin is the name of the row by which an identical request finds this one.
-	Twin string `json:"twin,omitzero"`
+	// Picked says that it came with no call_id, so an identical request finds it.
+	Picked bool `json:"picked,omitzero"`
 
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at"`
@@ -164,21 +164,26 @@ func (b Book) For(ctx context.Context, c access.Caller, id string) (access.Perso
 	return p, a, err
 }
 
-// put writes a if its row is still as it was read. If the reply is lost it looks
-// whether the write landed, since the next step may hang on knowing.
+// put writes a if its row is still as it was read.
 func (b Book) put(ctx context.Context, a *Approval) error {
 	row, err := store.Encode(Key(a.Workspace, a.ID), a)
 	if err != nil {
 		return err
 	}
 	row.Expires = a.CreatedAt.Add(retention)
-	if err = b.Store.Put(ctx, row, store.IfRev(a.rev)); err != nil && !errors.Is(err, store.ErrConflict) {
-		// The same revision again is success if the first landed, and makes a
-		// first that is still on its way harmless.
-		err = b.Store.Put(ctx, row, store.IfRev(a.rev))
-	}
-	if err == nil {
+	if err = b.putSurely(ctx, row, a.rev); err == nil {
 		a.rev = row.Rev
+	}
+	return err
+}
+
+// putSurely is a conditional put whose next step hangs on knowing whether it
+// landed. After a lost reply, the same revision again is success if the first
+// landed, and makes a first that is still on its way harmless.
+func (b Book) putSurely(ctx context.Context, row store.Item, rev string) error {
+	err := b.Store.Put(ctx, row, store.IfRev(rev))
+	if err != nil && !errors.Is(err, store.ErrConflict) {
+		err = b.Store.Put(ctx, row, store.IfRev(rev))
 	}
 	return err
 }

@@ -39,14 +39,11 @@ func (b Book) File(ctx context.Context, f Filing) (Approval, *Earlier, error) {
 	a := Approval{
 		ID: t.Approval, Workspace: f.Turn.Workspace, Kind: api.ForChange, Status: api.PendingApproval,
 		Petition: access.Petition{User: f.Person.ID, Personal: f.Personal}, UserName: f.Person.Name, Token: f.Person.Token,
-		Turn: f.Turn.ID, CallID: t.CallID, Read: f.Read, Target: f.Target,
+		Turn: f.Turn.ID, CallID: t.CallID, Picked: f.Picked, Read: f.Read, Target: f.Target,
 		CreatedAt: t.At, ExpiresAt: t.At.Add(api.ApprovalTimeout),
 	}
 	if f.Request.Step != nil {
 		a.Kind = api.ForCall
-	}
-	if f.Picked {
-		a.Twin = t.Digest
 	}
 	if err := b.prepare(ctx, a, f, t); err != nil {
 		return a, nil, err
@@ -102,7 +99,7 @@ func (b Book) prepare(ctx context.Context, a Approval, f Filing, t ticket) error
 	rows := a.indexRows()
 	if f.Picked {
 		// The reply tells the caller this call_id, so it must lead here too.
-		row, err := t.item(ticketKey(f.Turn, "id", t.CallID))
+		row, err := t.item(TicketKey(f.Turn, t.CallID))
 		if err != nil {
 			return err
 		}

@@ -100,10 +100,11 @@ type Earlier struct {
 // Repeat is the reply to a request that has an approval, or was sent already.
 func (b Book) Repeat(e Earlier, callID, baseURL string) api.CallReply {
 	if e.Approval == nil {
-		return api.CallReply{
-			Status: e.Status, CallID: callID,
-			Message: "A request with this call_id has been sent already, so it was not sent again. This is the first one's status; its answer was not kept.",
+		message := "A request with this call_id has been sent already, so it was not sent again. This is the first one's status; its answer was not kept."
+		if e.Status == api.Unknown {
+			message = "A request with this call_id may have been sent already, and may have run, so it was not sent again. Check in the app."
 		}
+		return api.CallReply{Status: e.Status, CallID: callID, Message: message}
 	}
 	a := b.Current(*e.Approval)
 	reply := api.CallReply{Status: a.Status, CallID: a.CallID, Message: a.Message(), Approval: new(a.Ref(baseURL))}
@@ -126,12 +127,27 @@ func (b Book) BeginOnce(ctx context.Context, k Ask) (*Once, *Earlier, error) {
 			return api.Errorf(api.CodeConflict, "A request with this call_id is being filed. Try again in a minute.")
 		}
 		once = &Once{book: b, ticket: ticket{Digest: f.digest, CallID: k.CallID, At: b.now(), Status: api.Unknown}}
-		if once.row, err = once.ticket.item(f.row.Key); err != nil {
+		if once.row, err = once.ticket.item(TicketKey(k.Turn, k.CallID)); err != nil {
 			return err
 		}
-		return b.Store.Put(ctx, once.row, store.IfRev(f.row.Rev))
+		if k.Picked {
+			f.row.Rev = "" // that row was an identical request's, and this call_id is new
+		}
+		return b.putSurely(ctx, once.row, f.row.Rev)
 	})
 	return once, earlier, err
+}
+
+// TicketKey is the row that exists once a call_id has been used for a write.
+func TicketKey(t turn.Turn, callID string) store.Key { return ticketKey(t, "id", callID) }
+
+// Recall returns what became of the write that k repeats, or nil. row is from TicketKey.
+func (b Book) Recall(ctx context.Context, k Ask, row store.Item) (*Earlier, error) {
+	if !row.Expires.After(b.now()) {
+		return nil, nil
+	}
+	f, err := b.lookUp(ctx, k)
+	return f.earlier, err
 }
 
 // End records what became of the write. If it never left, the call_id is free again.
@@ -167,7 +183,7 @@ func (b Book) lookUp(ctx context.Context, k Ask) (found, error) {
 	if err != nil {
 		return found{}, err
 	}
-	key := ticketKey(k.Turn, "id", k.CallID)
+	key := TicketKey(k.Turn, k.CallID)
 	if k.Picked {
 		key = ticketKey(k.Turn, "same", digest)
 	}

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -82,6 +83,47 @@ func (b Book) open(ctx context.Context, a Approval, name string, v any) error {
 func (b Book) Request(ctx context.Context, a Approval) (Sealed, error) {
 	var s Sealed
 	return s, b.open(ctx, a, requestName, &s)
+}
+
+// held leads from a connection to a result that is held from it.
+type held struct {
+	Approval   string `json:"approval"`
+	Generation string `json:"generation"`
+}
+
+func heldKey(workspace string, handleAndID ...string) store.Key {
+	return store.In(store.Secrets, workspace, append([]string{"held"}, handleAndID...)...)
+}
+
+func (b Book) hold(ctx context.Context, a Approval, result *api.Outside) error {
+	if err := store.Save(ctx, b.Store, heldKey(a.Workspace, a.Connection, a.ID), held{a.ID, a.Generation}, store.Always); err != nil {
+		return err
+	}
+	return b.seal(ctx, a, resultName, result)
+}
+
+// DropResults deletes the results held from a connection, but for those of the
+// generation that current gives. It asks after listing, so that it never takes a
+// newer generation for an old one.
+func (b Book) DropResults(ctx context.Context, workspace, handle string, current func() (string, error)) error {
+	var all []held
+	for row, err := range store.Walk(ctx, b.Store, store.Under(heldKey(workspace, handle))) {
+		h, decodeErr := store.Decode[held](row)
+		if err = cmp.Or(err, decodeErr); err != nil {
+			return err
+		}
+		all = append(all, h)
+	}
+	if all == nil {
+		return nil
+	}
+	generation, err := current()
+	for _, h := range all {
+		if err == nil && h.Generation != generation {
+			err = store.Clear(ctx, b.Store, store.Under(Approval{Workspace: workspace, ID: h.Approval}.sealedKey(resultName)))
+		}
+	}
+	return err
 }
 
 // Holds reports whether a result is waiting.

@@ -141,14 +141,26 @@ func (b Book) tidy(ctx context.Context, a Approval) error {
 	g.Go(func() error { return store.Clear(ctx, b.Store, store.Under(sealed)) })
 	g.Go(func() error { return b.setOpen(ctx, a, false) })
 	g.Go(func() error { return b.Store.Delete(ctx, openKey(a.Workspace, a.ID), store.Always) })
-	if a.Twin != "" {
+	if a.Claim != "" && !b.Holds(a) {
+		g.Go(func() error { return b.Store.Delete(ctx, heldKey(a.Workspace, a.Connection, a.ID), store.Always) })
+	}
+	if a.Picked {
 		g.Go(func() error { return b.dropTwin(ctx, a) })
 	}
 	return g.Wait()
 }
 
+// dropTwin deletes the ticket by which an identical request finds a. Its digest
+// is kept only among the secrets, where no backup reaches.
 func (b Book) dropTwin(ctx context.Context, a Approval) error {
-	row, err := store.Find(ctx, b.Store, ticketKey(turn.Turn{Workspace: a.Workspace, User: a.User, ID: a.Turn}, "same", a.Twin))
+	in := turn.Turn{Workspace: a.Workspace, User: a.User, ID: a.Turn}
+	own, err := store.Load[ticket](ctx, b.Store, TicketKey(in, a.CallID))
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	row, err := store.Find(ctx, b.Store, ticketKey(in, "same", own.Digest))
 	if err != nil || !row.Exists() {
 		return err
 	}

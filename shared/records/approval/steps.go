@@ -148,8 +148,8 @@ func (b Book) Claim(ctx context.Context, a Approval) (Approval, bool, error) {
 func (b Book) Finish(ctx context.Context, a Approval, status api.Status, cause *api.Error, result *api.Outside) (Approval, error) {
 	var holdErr error
 	if result != nil {
-		if holdErr = b.seal(ctx, a, resultName, result); holdErr != nil {
-			holdErr = b.seal(ctx, a, resultName, result)
+		if holdErr = b.hold(ctx, a, result); holdErr != nil {
+			holdErr = b.hold(ctx, a, result)
 		}
 	}
 	a, err := b.update(ctx, a, func(a *Approval) bool {

@@ -36,7 +36,7 @@ var callMessages = map[api.Status]string{
 }
 
 var changeMessages = map[api.Status]string{
-	api.PendingApproval: "Do not make this change yet. This turn has read outside apps, so a person must approve it.",
+	api.PendingApproval: "Do not make this change yet. This turn has read outside apps, so a person must approve it. Then ask again with this call_id.",
 	api.Approved:        "This change is approved. The host may make it, under the same call_id.",
 	api.Denied:          "This change was denied. Do not make it.",
 	api.Expired:         "Nobody decided this change within 24 hours. Do not make it.",

@@ -32,6 +32,7 @@ func (b *Book) Draft(ctx context.Context, p access.Person, name, slug string, sc
 	if err != nil {
 		return Connection{}, err
 	}
+	sharing.ByMember = !p.Rights().Administer
 	all, err := b.All(ctx, p.Workspace.ID)
 	if err != nil {
 		return Connection{}, err
@@ -157,16 +158,26 @@ func (b *Book) fill(ctx context.Context, c *Connection, creds Credentials, more 
 // what the old one leaves; the sweep does so again once work in flight has ended.
 func (b *Book) Disconnect(ctx context.Context, c Connection) (Connection, error) {
 	return b.Update(ctx, c, func(c *Connection) error {
-		c.Generation, c.Status, c.Import = store.NewRev(), api.Disconnected, ""
-		c.describe(Credentials{})
+		c.disconnect()
 		return nil
 	})
+}
+
+// disconnect keeps the names of the fixed headers, so that reconnecting asks for them.
+func (c *Connection) disconnect() {
+	c.Generation, c.Status, c.Import, c.Variables, c.Auth = store.NewRev(), api.Disconnected, "", nil, ""
 }
 
 // Reconnect starts a new generation with new credentials. finish runs as the
 // change of an Update, and sets the status; until then it is disconnected.
 func (b *Book) Reconnect(ctx context.Context, c Connection, creds Credentials, finish func(*Connection) error) (Connection, error) {
-	c, err := b.Disconnect(ctx, c)
+	was := c
+	c, err := b.Update(ctx, was, func(next *Connection) error {
+		// creds may hold what a disconnect has since deleted.
+		err := next.Unchanged(was)
+		next.disconnect()
+		return err
+	})
 	if err != nil {
 		return c, err
 	}

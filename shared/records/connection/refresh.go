@@ -136,7 +136,7 @@ func (b *Book) NoteDrift(ctx context.Context, c *Connection, tools []Tool) ([]st
 		for _, e := range stored.Entries {
 			// A tool that the app has stopped listing has stopped claiming too.
 			badge, current := was.badge(e), now[e.Name]
-			if badge.Access == api.ReadOnly && !current.ReadOnly && current.Digest != e.Digest &&
+			if badge.Access == api.ReadOnly && (badge.Loosened() || !current.ReadOnly) && current.Digest != e.Digest &&
 				!was.Tools[e.Label()].Withdrawn {
 				o.Tools[e.Label()] = override{Access: api.NeedsApproval, Withdrawn: e.ReadOnly}
 				guarded = append(guarded, e.Name)
@@ -148,7 +148,8 @@ func (b *Book) NoteDrift(ctx context.Context, c *Connection, tools []Tool) ([]st
 }
 
 // SetAccess overrides the badges of the named tools, as the change of an Update.
-// Only an admin may let a tool run without approval against the app's word.
+// Only an admin may let a tool run without approval against the app's word, or
+// change what someone else has set or Liaison holds.
 func (b *Book) SetAccess(ctx context.Context, c *Connection, p access.Person, names []string, to api.Access) error {
 	return b.editOverrides(ctx, c, func(index *Index, was, o *overrides) error {
 		entries := index.ByName()
@@ -160,6 +161,11 @@ func (b *Book) SetAccess(ctx context.Context, c *Connection, p access.Person, na
 			claims, withdrawn := was.badge(e).Claims, was.Tools[e.Label()].Withdrawn
 			if to == api.ReadOnly && !claims {
 				if err := p.MayAdminister("let a write run without approval"); err != nil {
+					return err
+				}
+			}
+			if said, set := was.Tools[e.Label()]; set && said.By != p.ID {
+				if err := p.MayAdminister("change a tool that an admin has set, or that is held"); err != nil {
 					return err
 				}
 			}

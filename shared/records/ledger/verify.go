@@ -78,6 +78,9 @@ func Verify(ctx context.Context, b archive.Bucket, c Check) (Report, error) {
 	if last.To.Before(c.Through) {
 		r.Faults = append(r.Faults, Fault{digestName(last.number + 1), fmt.Sprintf("missing window: the record ends at %s, before %s", stamp(last.To), stamp(c.Through))})
 	}
+	if r.Until.IsZero() && r.Faults == nil {
+		r.Faults = []Fault{{digestName(last.number + 1), "missing window: there is nothing to prove, as the record ends at " + stamp(last.To)}}
+	}
 	request, err := readRequest(ctx, b, last.number+1)
 	if r.Unsealed = unlisted(present, chain); request == nil {
 		for _, name := range r.Unsealed {
