@@ -24,10 +24,10 @@ func TestDataOfFormatOneOpensWhole(t *testing.T) {
 	if err := os.CopyFS(dir, os.DirFS("testdata/format-1")); err != nil {
 		t.Fatal(err)
 	}
-	then := lt.Must(time.Parse(time.RFC3339, "2027-01-04T20:40:00Z"))(t)
+	then := lt.Must(time.Parse(time.RFC3339, "2027-01-04T21:40:00Z"))(t)
 	l := lt.Start(t, lt.Options{Dir: dir, Configure: func(c *local.Config) { c.Env.Now = func() time.Time { return then } }})
 	ana := l.Host("acme", "ana")
-	chief := client.New(client.HTTP{URL: l.URL, Token: "lia_YWNtZQ.YW5h.cs7gdfuhwrdo.G7PNWBALA67OHRNNN4JUYI6QBS"})
+	chief := client.New(client.HTTP{URL: l.URL, Token: "lia_YWNtZQ.YW5h.u366435jqtup.4CFU4ZC5VEJWCQXEBYKUIE2JV2"})
 
 	var connections string
 	for _, c := range lt.Do(t, chief, api.ListConnections, api.Empty{}).Connections {
