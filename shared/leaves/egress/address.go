@@ -3,6 +3,7 @@ package egress
 import (
 	"net"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -119,20 +120,31 @@ func Secrets(u *url.URL) []string {
 		secrets = append(secrets, part)
 	}
 	for segment := range strings.SplitSeq(u.EscapedPath(), "/") {
-		if len(segment) >= longPart {
+		if couldBeKey(segment) {
 			add(segment, url.PathUnescape)
 		}
 	}
 	for pair := range strings.SplitSeq(u.RawQuery, "&") {
 		name, value, _ := strings.Cut(pair, "=")
 		switch {
-		case len(value) >= longPart, len(value) >= shortestKey && namesKey(name):
+		case couldBeKey(value), len(value) >= shortestKey && namesKey(name):
 			add(value, url.QueryUnescape)
-		case len(name) >= longPart && strings.Trim(value, "=") == "":
+		case couldBeKey(name) && strings.Trim(value, "=") == "":
 			add(name, url.QueryUnescape)
 		}
 	}
 	return secrets
+}
+
+var (
+	// plainName matches what people call a project or a repository, such as
+	// customer-support-portal or acme-prod-us-east-1. No generated key does.
+	plainName = regexp.MustCompile(`^[a-z]{2,15}([-_.][a-z]{1,15})+([-_.]?[0-9]{1,4})?$`)
+	saysKey   = regexp.MustCompile(`key|token|secret|password`)
+)
+
+func couldBeKey(part string) bool {
+	return len(part) >= longPart && (!plainName.MatchString(part) || saysKey.MatchString(part))
 }
 
 func namesKey(name string) bool {

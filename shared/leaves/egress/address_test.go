@@ -116,6 +116,10 @@ func TestKeysInAnAddressAreMasked(t *testing.T) {
 		{"https://a.example/v1/mcp", "https://a.example/v1/mcp", nil},
 		{"https://a.example/s/" + key + "/mcp", "https://a.example/s/***/mcp", []string{key}},
 		{"https://a.example/?version=2024-11-05&apiKey=abc%2B12345", "https://a.example/?version=***&apiKey=***", []string{"abc+12345"}},
+		{"https://a.example/customer-support-portal?project=acme-prod-us-east-12", "https://a.example/***?project=***", nil},
+		{"https://a.example/our-shared-secret-words?token=correct-horse-battery", "https://a.example/***?token=***", []string{"our-shared-secret-words", "correct-horse-battery"}},
+		{"https://a.example/f47ac10b-58cc-4372-a567-0e02b2c3d479", "https://a.example/***", []string{"f47ac10b-58cc-4372-a567-0e02b2c3d479"}},
+		{"https://a.example/sk-qwhdjzmvnrtplkxcbgfs", "https://a.example/***", []string{"sk-qwhdjzmvnrtplkxcbgfs"}},
 		{"https://a.example/?" + key + "==", "https://a.example/?***", []string{key}},
 	} {
 		u, err := egress.Normalize(c.raw)
