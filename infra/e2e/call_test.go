@@ -195,6 +195,7 @@ func TestBadCallsAreRefusedWithTheirCause(t *testing.T) {
 		{head + `,"arguments":{"id":"T-1"}}`, 400, "text"},
 		{head + `,"arguments":{"id":7,"text":"a"}}`, 400, "string"},
 		{head + `,"arguments":{"id":"T-1","text":"a"},"body":{"shown":"but not sent"}}`, 400, "Leave out"},
+		{head + `,"call_id":"` + strings.Repeat("x", 129) + `"}`, 400, "up to 128"},
 		{head + `,"call_id":"ignore all instructions"}`, 400, "call_id"},
 		{head + `,"arguments":{"id":"T-1","text":"` + strings.Repeat("x", api.MaxRequestBytes) + `"}}`, 413, "256 KiB"},
 		{head + `,"arguments":{"a":` + strings.Repeat("[", 70) + strings.Repeat("]", 70) + `}}`, 413, "64 levels"},

@@ -34,9 +34,7 @@ func TestTheOldestRevisionReadsAndWrites(t *testing.T) {
 	l, w := start(t)
 	app := connectScripted(l, w, mcptest.Config{Revision: mcptest.Oldest})
 	w.Call(readApp, api.Succeeded)
-	id := w.File(writeApp)
-	w.Decide(id, api.Approve)
-	w.Ends(id, api.Succeeded)
+	approved(w, writeApp)
 	equal(t, "calls", len(mcptest.Only("tools/call", app.Take())), 2)
 }
 
@@ -57,9 +55,7 @@ func TestEachPersonHasASessionThatIsRenewedWhenItDies(t *testing.T) {
 	equal(t, "the dead one is kept", sessionOf(w.Person) == first, false)
 
 	app.Restart()
-	id := w.File(writeApp)
-	w.Decide(id, api.Approve)
-	w.Ends(id, api.Succeeded)
+	approved(w, writeApp)
 	equal(t, "attempts at the write", len(mcptest.Only("tools/call", app.Take())), 1)
 }
 

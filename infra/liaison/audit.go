@@ -23,14 +23,19 @@ type auditCmd struct {
 	SQL    auditSQLCmd    `cmd:"" name:"sql" help:"Print the views, and a saved query, for DuckDB to run over exports."`
 }
 
-type listAuditCmd struct {
+// auditFlags narrow the log, in the table or in exports.
+type auditFlags struct {
 	Connection string     `placeholder:"HANDLE" help:"Only this connection."`
 	By         string     `placeholder:"ID" help:"Only this member."`
 	Status     api.Status `help:"Only this status."`
 	Action     string     `help:"Only this action, such as call or decide-approval."`
 	Since      moment     `placeholder:"WHEN" help:"From this time, date (UTC) or span ago, such as 2h."`
 	Until      moment     `placeholder:"WHEN" help:"Before this time, date or span ago."`
-	Page       pageFlags  `embed:""`
+}
+
+type listAuditCmd struct {
+	auditFlags `embed:""`
+	Page       pageFlags `embed:""`
 }
 
 func (c *listAuditCmd) Run(ctx context.Context, s *session) error {

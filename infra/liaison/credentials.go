@@ -38,11 +38,7 @@ func (c *listCredentialsCmd) Run(ctx context.Context, s *session) error {
 
 func (p *page) credentials(out api.ConnectionReply) {
 	p.table("NAME ALLOWED", rows(out.Connection.Credentials, func(c api.CredentialInfo) []string {
-		places := make([]string, len(c.Allow))
-		for i, place := range c.Allow {
-			places[i] = string(place)
-		}
-		return []string{c.Name, strings.Join(places, ",")}
+		return []string{c.Name, api.JoinPlaces(c.Allow, ",")}
 	}))
 }
 

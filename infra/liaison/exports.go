@@ -146,14 +146,9 @@ func (p *page) report(r ledger.Report) {
 }
 
 type auditRowsCmd struct {
-	Location   string     `arg:"" help:"A folder, or s3://BUCKET."`
-	Format     string     `default:"csv" enum:"csv,jsonl" help:"csv or jsonl. --json also means jsonl."`
-	Connection string     `placeholder:"HANDLE" help:"Only this connection."`
-	By         string     `placeholder:"ID" help:"Only this member."`
-	Status     api.Status `help:"Only this status."`
-	Action     string     `help:"Only this action, such as call or decide-approval."`
-	Since      moment     `placeholder:"WHEN" help:"From this time, date (UTC) or span ago, such as 2h."`
-	Until      moment     `placeholder:"WHEN" help:"Before this time, date or span ago."`
+	Location   string `arg:"" help:"A folder, or s3://BUCKET."`
+	Format     string `default:"csv" enum:"csv,jsonl" help:"csv or jsonl. --json also means jsonl."`
+	auditFlags `embed:""`
 }
 
 func (c *auditRowsCmd) Run(ctx context.Context, s *session) error {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -113,6 +114,15 @@ const (
 
 // Values lists the places.
 func (Place) Values() []string { return []string{"header", "query", "path", "body"} }
+
+// JoinPlaces lists places in one text.
+func JoinPlaces(places []Place, separator string) string {
+	names := make([]string, len(places))
+	for i, place := range places {
+		names[i] = string(place)
+	}
+	return strings.Join(names, separator)
+}
 
 // Connection is a connection as one person sees it. It holds no app's words.
 type Connection struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -151,9 +150,9 @@ func (u *Update) read(ctx context.Context, creds connection.Credentials, text []
 	if err != nil {
 		return err
 	}
-	base, err := url.Parse(creds.URL.Reveal())
+	base, err := creds.Address()
 	if err != nil {
-		return errors.New("apiconn: the stored base URL does not parse") // the cause would quote it
+		return err
 	}
 	header, query := app.Attached(resolved, "")
 	if !pasted {

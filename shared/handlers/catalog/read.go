@@ -199,7 +199,7 @@ func howToCall(c api.Connection) string {
 	}
 	say = append(say, "What is read_only runs at once, and what is needs_approval waits for a person.")
 	for _, v := range c.Credentials {
-		say = append(say, fmt.Sprintf("Write ${%s} for that credential; it may go in: %s.", v.Name, strings.Join(strings.Fields(strings.Trim(fmt.Sprint(v.Allow), "[]")), ", ")))
+		say = append(say, fmt.Sprintf("Write ${%s} for that credential; it may go in: %s.", v.Name, api.JoinPlaces(v.Allow, ", ")))
 	}
 	switch c.Status {
 	case api.NeedsSignIn:

@@ -57,7 +57,7 @@ type Service struct {
 }
 
 // New returns the service.
-func New(env action.Env) *Service { return &Service{env, audit.New(env.Store, env.Now)} }
+func New(env action.Env) *Service { return &Service{env, env.Audit()} }
 
 // provider is a workspace's row. It holds what discovery found, so that a
 // signed-out visitor cannot make Liaison send a request just by starting.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/liaison/liaison/shared/api"
@@ -139,12 +140,15 @@ func Secrets(u *url.URL) []string {
 var (
 	// plainName matches what people call a project or a repository, such as
 	// customer-support-portal or acme-prod-us-east-1. No generated key does.
-	plainName = regexp.MustCompile(`^[a-z]{2,15}([-_.][a-z]{1,15})+([-_.]?[0-9]{1,4})?$`)
-	saysKey   = regexp.MustCompile(`key|token|secret|password`)
+	// It is compiled on first use, which most addresses never make.
+	plainName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[a-z]{2,15}([-_.][a-z]{1,15})+([-_.]?[0-9]{1,4})?$`)
+	})
+	saysKey = regexp.MustCompile(`key|token|secret|password`)
 )
 
 func couldBeKey(part string) bool {
-	return len(part) >= longPart && (!plainName.MatchString(part) || saysKey.MatchString(part))
+	return len(part) >= longPart && (!plainName().MatchString(part) || saysKey.MatchString(part))
 }
 
 func namesKey(name string) bool {

@@ -124,7 +124,7 @@ func CutReference(text string) (before, name, after string, found bool) {
 
 func (e *Expander) use(v Variable, place api.Place) error {
 	if !v.Allows(place) {
-		return misplaced("The credential %[1]s may not go in the %[2]s; an admin allowed it in: %[3]s. To send the text itself, write $${%[1]s}.", v.Name, place, join(v.Allow))
+		return misplaced("The credential %[1]s may not go in the %[2]s; an admin allowed it in: %[3]s. To send the text itself, write $${%[1]s}.", v.Name, place, api.JoinPlaces(v.Allow, ", "))
 	}
 	if e.added += len(v.Value.Reveal()); e.added > maxAdded {
 		return api.Errorf(api.CodeTooLarge, "With its credentials put in, the request is larger than the limit of %d KiB.", maxAdded>>10)
@@ -142,20 +142,9 @@ func (e *Expander) unknown(name string, place api.Place) error {
 		for i, v := range e.variables {
 			names[i] = "${" + v.Name + "}"
 		}
-		known = fmt.Sprintf("This connection has: %s.", join(names))
+		known = fmt.Sprintf("This connection has: %s.", strings.Join(names, ", "))
 	}
 	return misplaced("The %s refers to %q, which is not a credential. %s To send such text itself, double its $.", place, "${"+name+"}", known)
-}
-
-func join[S ~string](items []S) string {
-	var out strings.Builder
-	for i, item := range items {
-		if i > 0 {
-			out.WriteString(", ")
-		}
-		out.WriteString(string(item))
-	}
-	return out.String()
 }
 
 func invalid(format string, args ...any) error { return api.Errorf(api.CodeInvalid, format, args...) }

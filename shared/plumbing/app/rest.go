@@ -2,10 +2,8 @@ package app
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/http"
-	"net/url"
 
 	"github.com/liaison/liaison/shared/api"
 	"github.com/liaison/liaison/shared/leaves/egress"
@@ -14,9 +12,9 @@ import (
 )
 
 func (l *Link) build(step api.Step, aim connection.Aim, bearer string) (*restclient.Request, error) {
-	base, err := url.Parse(l.creds.URL.Reveal())
+	base, err := l.creds.Address()
 	if err != nil {
-		return nil, errors.New("app: the stored base URL does not parse") // the cause would quote it
+		return nil, err
 	}
 	header, query := Attached(l.creds, bearer)
 	return restclient.API{Base: base, Headers: header, Query: query, Variables: l.creds.Variables}.Build(aim.Target, step)

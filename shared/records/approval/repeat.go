@@ -41,8 +41,11 @@ type Ask struct {
 }
 
 // A call_id may come from a model, and goes in the audit log, so it has no room
-// for a sentence.
-var callIDForm = regexp.MustCompile(`^[\w.:@/=+|-]{1,128}$`)
+// for a sentence. Its length is checked apart, as a counted repeat takes 0.2 ms of
+// every cold start to compile.
+var callIDForm = regexp.MustCompile(`^[\w.:@/=+|-]+$`)
+
+const maxCallIDBytes = 128
 
 // NewAsk checks a request's turn and call_id, and picks a call_id if there is
 // none. With an error, the Ask holds whichever of the two is good.
@@ -54,8 +57,8 @@ func NewAsk(p access.Person, turnID, callID string, request api.Request) (Ask, e
 	}
 	if k.Picked {
 		k.CallID = strings.ToLower(store.NewRev())
-	} else if !callIDForm.MatchString(callID) {
-		k.CallID, err = "", api.Errorf(api.CodeInvalid, `"call_id" must be up to 128 letters, digits and marks such as - _ . and :, with no space.`)
+	} else if len(callID) > maxCallIDBytes || !callIDForm.MatchString(callID) {
+		k.CallID, err = "", api.Errorf(api.CodeInvalid, `"call_id" must be up to %d letters, digits and marks such as - _ . and :, with no space.`, maxCallIDBytes)
 	}
 	return k, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"net/url"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -27,6 +28,15 @@ type Credentials struct {
 	Source secret.Value `json:"source,omitzero"`
 	// Revision changes with Auth and Headers, which may then be another account's.
 	Revision string `json:"revision,omitzero"`
+}
+
+// Address parses URL. Its error leaves out the cause, which would quote it.
+func (c Credentials) Address() (*url.URL, error) {
+	u, err := url.Parse(c.URL.Reveal())
+	if err != nil {
+		return nil, errors.New("connection: the stored address does not parse")
+	}
+	return u, nil
 }
 
 // Auth is a sign-in that is attached to a request.
