@@ -110,7 +110,8 @@ func TestNoActionReachesIntoAnotherWorkspace(t *testing.T) {
 					equal(t, "the answer", api.CodeOf(err), api.CodeNotFound)
 				}
 				if a != api.PutMember.Action {
-					lacks(t, "the reply", reply, "search_tickets", "Billing", "ben", acme.Mark, `"id":"`+acme.Pending)
+					lacks(t, "the reply", reply, "search_tickets", "Billing", acme.Mark, `"id":"`+acme.Pending)
+					equal(t, "the reply names ben", namesBen(string(reply)), false)
 				}
 			}
 			equal(t, "acme", state(), before)

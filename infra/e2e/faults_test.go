@@ -132,7 +132,7 @@ func (x trial) broken(a attempt, event []byte, first string, reads int) string {
 	case a.action == api.RemoveWorkspace.Action:
 		return strings.Join(append(keysIn(t, x.l, store.Secrets, x.ID), keysIn(t, x.l, store.Main, x.ID)...), " ")
 	case (a.action == api.Disconnect.Action || a.action == api.RemoveConnection.Action) && strings.Contains(secrets, "helpdesk"),
-		a.action == api.RemoveMember.Action && strings.Contains(secrets, "ben"):
+		a.action == api.RemoveMember.Action && namesBen(secrets):
 		return "secrets are left: " + secrets
 	}
 	requests := sent + x.cast.Helpdesk.Runs("search_tickets") - reads

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -71,6 +72,9 @@ func lacks[T ~string | ~[]byte](t testing.TB, what string, text T, parts ...stri
 		}
 	}
 }
+
+// namesBen looks for the whole word, since a random id can hold its three letters.
+var namesBen = regexp.MustCompile(`\bben\b`).MatchString
 
 func jsonOf(t testing.TB, v any) string {
 	t.Helper()
