@@ -251,3 +251,11 @@ func TestADocumentTooLargeForOneRequestIsImportedInTheBackground(t *testing.T) {
 	c := connectionOf(w.Person, "mirror")
 	equal(t, "afterwards", fmt.Sprint(c.Importing, c.Tools, c.Problem), "false 800")
 }
+
+func TestAKeyInTheAddressIsASignInWhateverElseIsDropped(t *testing.T) {
+	l, w := start(t)
+	made := lt.Do(t, w.Manage, api.AddConnection, api.AddConnectionInput{Name: "App", Type: api.TypeAPI, URL: api.Secret(l.AppsURL + "/v1?api_key=" + lt.AppKey)})
+	equal(t, "when added", made.Connection.SignIn, api.SignInToken)
+	updated := lt.Do(t, w.Manage, api.UpdateAPI, api.UpdateAPIInput{Handle: "app", Auth: &api.APIAuth{Kind: "none"}})
+	equal(t, "with no automatic sign-in", updated.Connection.SignIn, api.SignInToken)
+}

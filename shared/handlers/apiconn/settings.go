@@ -62,10 +62,7 @@ func (s *Service) UpdateAPI(ctx context.Context, caller access.Caller, in api.Up
 				return err
 			}
 			if in.Auth != nil && next.SignIn != api.SignInOAuth {
-				next.Status, next.SignIn = api.Connected, api.SignInNone
-				if creds.Auth != nil || len(creds.Variables) > 0 {
-					next.SignIn = api.SignInToken
-				}
+				next.Status, next.SignIn = api.Connected, creds.SignIn()
 			}
 			reply.Differences, err = u.Apply(ctx, next)
 			return err

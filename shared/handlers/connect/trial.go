@@ -67,10 +67,7 @@ func (t *trial) run(ctx context.Context, in api.SignInInput, settings api.APISet
 	if t.creds.Auth == nil && (in.OAuth != nil || t.conn.SignIn == api.SignInOAuth) {
 		return t.useOAuth(ctx, in.OAuth)
 	}
-	t.conn.Status, t.conn.SignIn, t.conn.OAuth = api.Connected, api.SignInNone, nil
-	if t.creds.Auth != nil || len(t.creds.Variables) > 0 || len(egress.Secrets(t.address)) > 0 {
-		t.conn.SignIn = api.SignInToken
-	}
+	t.conn.Status, t.conn.SignIn, t.conn.OAuth = api.Connected, t.creds.SignIn(), nil
 	if t.conn.Type == api.TypeAPI {
 		return nil
 	}

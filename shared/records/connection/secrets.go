@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/liaison/liaison/shared/api"
+	"github.com/liaison/liaison/shared/leaves/egress"
 	"github.com/liaison/liaison/shared/leaves/secret"
 	"github.com/liaison/liaison/shared/leaves/store"
 	"github.com/liaison/liaison/shared/leaves/vault"
@@ -37,6 +38,15 @@ func (c Credentials) Address() (*url.URL, error) {
 		return nil, errors.New("connection: the stored address does not parse")
 	}
 	return u, nil
+}
+
+// SignIn is how a connection with these credentials signs in, unless by OAuth.
+func (c Credentials) SignIn() api.SignInKind {
+	address, err := c.Address()
+	if c.Auth != nil || len(c.Variables) > 0 || err == nil && len(egress.Secrets(address)) > 0 {
+		return api.SignInToken
+	}
+	return api.SignInNone
 }
 
 // Auth is a sign-in that is attached to a request.
